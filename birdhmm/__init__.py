@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 
 if TYPE_CHECKING:
     from birdhmm.api import Recogniser, load, train

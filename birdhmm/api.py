@@ -10,27 +10,35 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from birdhmm.arrays import FloatArray, single
-from birdhmm.config import load_settings
-from birdhmm.errors import InputError
-from birdhmm.io.archive import read_front_end
-from birdhmm.io.arguments import as_examples, as_jobs, as_overrides, as_path, as_sample_rate, as_samples, wrong_type
-from birdhmm.io.model_archives import read_whole_model, write_model
-from birdhmm.io.output import check_output
-from birdhmm.io.ownership import Claim, claiming
-from birdhmm.io.track_archives import Piece, write_recordings
-from birdhmm.io.wav import write_wav
-from birdhmm.labels import UNKNOWN
-from birdhmm.recording import Recording, require_label
-from birdhmm.species.decoding import Decoder
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.config import load_settings
+from birdhmm.core.errors import InputError
+from birdhmm.core.labels import UNKNOWN
+from birdhmm.core.recording import Recording, require_label
+from birdhmm.frontend.analysis import FrontEnd
+from birdhmm.frontend.bands import Bands
+from birdhmm.frontend.snr import Snr
+from birdhmm.frontend.tracks import Tracks
+from birdhmm.frontend.windows import Window, cut_windows
+from birdhmm.io.archives.common import read_front_end
+from birdhmm.io.archives.models import read_whole_model, write_model
+from birdhmm.io.archives.tracks import Piece, write_recordings
+from birdhmm.io.audio.wav import write_wav
+from birdhmm.io.inputs.arguments import (
+    as_examples,
+    as_jobs,
+    as_overrides,
+    as_path,
+    as_sample_rate,
+    as_samples,
+    wrong_type,
+)
+from birdhmm.io.output.files import check_output
+from birdhmm.io.output.ownership import Claim, claiming
+from birdhmm.species.decoding.decoder import Decoder
 from birdhmm.species.model import Model
 from birdhmm.stages.front_end import load_front_end
 from birdhmm.stages.training import train_from_tracks
-from birdhmm.tracks.bands import Bands
-from birdhmm.tracks.front_end import FrontEnd
-from birdhmm.tracks.snr import Snr
-from birdhmm.tracks.track_set import Tracks
-from birdhmm.tracks.windows import Window, cut_windows
 
 
 class Answer(NamedTuple):
@@ -90,7 +98,7 @@ class Recogniser:
 
     def _windows(self, samples: ArrayLike, sample_rate_hz: int) -> Iterator[Window]:
         audio, rate_hz = as_samples(samples), as_sample_rate(sample_rate_hz)
-        return cut_windows(*_hear(self.front_end, audio, rate_hz), self.front_end.settings)
+        return cut_windows(*_analyse(self.front_end, audio, rate_hz), self.front_end.settings)
 
 
 def train(
@@ -111,7 +119,7 @@ def train(
             duration_s = len(audio) / rate_hz
             recording = Recording(f"array {number:06d}", species, duration_s=duration_s, sample_rate_hz=rate_hz)
             require_label(recording)
-            heard = _hear(front_end, audio, rate_hz)
+            heard = _analyse(front_end, audio, rate_hz)
             write_wav(Path(folder, recording.path), audio, rate_hz, "FLOAT")  # calibration makes distant copies of it
             yield recording, heard
 
@@ -126,8 +134,8 @@ def load(path: str | Path) -> Recogniser:
     return Recogniser(read_whole_model(archive), read_front_end([archive], "model"))
 
 
-def _hear(front_end: FrontEnd, audio: FloatArray, sample_rate_hz: int) -> tuple[Tracks, Bands, Snr]:
+def _analyse(front_end: FrontEnd, audio: FloatArray, sample_rate_hz: int) -> tuple[Tracks, Bands, Snr]:
     if (channel := front_end.settings.audio.channel) > audio.shape[1]:
         raise InputError(f"no channel {channel}: the samples have {audio.shape[1]}")
     audio /= max(1.0, float(np.abs(audio).max(initial=0)))  # integers come at their own scale
-    return front_end.hear(single(audio[:, channel - 1 : channel]) if channel else audio, sample_rate_hz)
+    return front_end.analyse(single(audio[:, channel - 1 : channel]) if channel else audio, sample_rate_hz)

@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from threadpoolctl import threadpool_limits
 
 from birdhmm.cli.main import THREAD_VARIABLES, run
-from birdhmm.config import load_settings
+from birdhmm.core.config import load_settings
 from birdhmm.stages.front_end import load_front_end
 
 os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))  # as the command does

@@ -5,10 +5,10 @@ import av
 import h5py
 import numpy as np
 
+from birdhmm.dsp.tones import chirp
+from birdhmm.frontend.linking import find_tracks
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
-from birdhmm.simulate.chirps import chirp
-from birdhmm.tracks.linking import find_tracks
 
 RATE = 48_000
 

@@ -8,16 +8,15 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "birdhmm"
 # A module may import its own part, and the parts of earlier lines.
 LAYERS = [
-    "errors labels arrays kernel_cache",
-    "config kernels parallel",
-    "vectors adam",
-    "hmm",
-    "tracks",
-    "recording syllables simulate",
+    "core",
+    "jit",
+    "dsp",
+    "hmm nn",
+    "frontend",
+    "simulate",
     "sources",
-    "scoring classifier matcher",
+    "eval",
     "species",
-    "plots",
     "report",
     "io",
     "stages",

@@ -21,8 +21,8 @@ def command(model: Path, archives: tuple[Path, ...], output: Path, shared: Share
     Example:
       birdhmm calibrate hmms.h5 tracks.h5 --where fold=1,2 -o model.h5
     """
-    from birdhmm.io.archive import KINDS, read_front_end, require_same_front_end
-    from birdhmm.io.model_archives import read_whole_model, write_model
+    from birdhmm.io.archives.common import KINDS, read_front_end, require_same_front_end
+    from birdhmm.io.archives.models import read_whole_model, write_model
     from birdhmm.stages.calibration import calibrate
 
     shared.check_output(output, [model, *archives])

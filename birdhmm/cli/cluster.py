@@ -16,7 +16,7 @@ def command(archives: tuple[Path, ...], output: Path, shared: Shared) -> None:
     Example:
       birdhmm cluster tracks.h5 --where fold=1,2 -o clusters.h5
     """
-    from birdhmm.io.cluster_archives import write_clusters
+    from birdhmm.io.archives.species import write_clusters
     from birdhmm.stages.training import cluster_all
 
     shared.check_output(output, archives)

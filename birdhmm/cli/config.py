@@ -18,8 +18,8 @@ def command(archive: Path | None, output: Path | None, sections: str | None, sha
       birdhmm config --config paper --set hmm.states=10 -o mine.yaml
       birdhmm config model.h5
     """
-    from birdhmm.io.archive import read_settings
-    from birdhmm.io.output import write_text
+    from birdhmm.io.archives.common import read_settings
+    from birdhmm.io.output.files import write_text
 
     shared.check_output(output, [archive] if archive else [])
     settings = shared.settings(read_settings(archive) if archive else None)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import BATCH, PATH, SETTINGS, Number, Shared, output_table, paths, shared_options
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 log = logging.getLogger(__name__)
 
@@ -43,13 +43,13 @@ def command(
       birdhmm decode model.h5 new-recordings/ -o results.csv
       birdhmm decode model.h5 season/ --events -o events.csv
     """
-    from birdhmm.config import CALIBRATE_SECTIONS
-    from birdhmm.io.archive import read_settings
-    from birdhmm.io.model_archives import read_whole_model
-    from birdhmm.io.ownership import claim_from, claiming
-    from birdhmm.io.tables import read_names
-    from birdhmm.recording import Recording
-    from birdhmm.species.decoding import Decoder
+    from birdhmm.core.config import CALIBRATE_SECTIONS
+    from birdhmm.core.recording import Recording
+    from birdhmm.io.archives.common import read_settings
+    from birdhmm.io.archives.models import read_whole_model
+    from birdhmm.io.output.ownership import claim_from, claiming
+    from birdhmm.io.tables.text import read_names
+    from birdhmm.species.decoding.decoder import Decoder
     from birdhmm.stages.answers import Answers, Decisions, Events, NoteVerdicts
     from birdhmm.stages.decoding import decode_all, list_utterances
 

@@ -18,7 +18,7 @@ def command(inputs: tuple[Path, ...], output: Path, shared: Shared) -> None:
     Example:
       birdhmm detect songs.csv --config paper -o peaks.h5
     """
-    from birdhmm.io.inputs import list_carried, present
+    from birdhmm.io.inputs.listing import list_carried, present
     from birdhmm.stages.front_end import detect_all
 
     front_end = shared.new_front_end()

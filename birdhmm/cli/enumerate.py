@@ -20,11 +20,11 @@ def command(sources: Path, inputs: tuple[Path, ...], output: Path | None, per_fi
     Example:
       birdhmm enumerate sources.h5 dawn.wav -o sources.csv
     """
-    from birdhmm.io.archive import read_settings
-    from birdhmm.io.inputs import list_inputs, present
-    from birdhmm.io.source_archives import read_sources
-    from birdhmm.io.stretch_tables import write_stretches
-    from birdhmm.recording import distinct_audio
+    from birdhmm.core.recording import distinct_audio
+    from birdhmm.io.archives.common import read_settings
+    from birdhmm.io.archives.sources import read_sources
+    from birdhmm.io.inputs.listing import list_inputs, present
+    from birdhmm.io.tables.stretches import write_stretches
     from birdhmm.stages.sources import enumerate_all
 
     settings = shared.settings_after(read_settings(sources, "sources"), sources, "sources")

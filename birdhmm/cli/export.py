@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import Shared, output_option, paths, shared_options
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 _FORMATS = {
     "tracks": ("csv", "raven", "audacity", "htk"),
@@ -39,11 +39,11 @@ def command(sources: tuple[Path, ...], output: Path | None, form: str | None, sh
       birdhmm export events.csv --format audacity -o labels/
       birdhmm export tracks.h5 -o tracks.csv
     """
-    from birdhmm.io.archive import is_archive, kind_of, read_front_end
-    from birdhmm.io.cluster_archives import read_clusters
+    from birdhmm.io.archives.common import is_archive, kind_of, read_front_end
+    from birdhmm.io.archives.models import read_model
+    from birdhmm.io.archives.species import read_clusters
     from birdhmm.io.htk import write_features, write_macros
-    from birdhmm.io.model_archives import read_model
-    from birdhmm.io.results import write_track_table
+    from birdhmm.io.tables.results import write_track_table
     from birdhmm.stages import exporting
 
     kind = kind_of(sources[0], "tracks", "clusters", "model") if is_archive(sources[0]) else "results"

@@ -19,7 +19,7 @@ def command(archive: Path, as_json: bool, output: Path | None) -> None:
     Example:
       birdhmm info model.h5
     """
-    from birdhmm.io.output import check_output, write_text
+    from birdhmm.io.output.files import check_output, write_text
     from birdhmm.stages.summary import summarise
 
     check_output(output, [archive])

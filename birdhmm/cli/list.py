@@ -23,9 +23,9 @@ def command(inputs: tuple[Path, ...], output: Path | None, folds: int | None, sh
     Example:
       birdhmm list songs/ --folds 3 -o songs.csv
     """
-    from birdhmm.io.inputs import list_carried, present
-    from birdhmm.io.manifest import with_file_stamp, write_manifest
-    from birdhmm.species.splits import in_one_fold, with_folds
+    from birdhmm.eval.folds import in_one_fold, with_folds
+    from birdhmm.io.inputs.listing import list_carried, present
+    from birdhmm.io.tables.manifest import with_file_stamp, write_manifest
 
     recordings = present(list_carried(inputs, shared.selection))
     shared.check_output(output, inputs, recordings)

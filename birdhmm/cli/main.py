@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from birdhmm import __version__
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.errors import InputError, UsageError
 
 COMMANDS = (
     *("train", "decode", "train-sources", "enumerate"),
@@ -33,7 +33,7 @@ class _Commands(click.Group):
 
 def _print_code_digest(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from birdhmm.io.code_digest import code_digest
+        from birdhmm.io.output.code_digest import code_digest
 
         click.echo(code_digest())
         context.exit()

@@ -20,8 +20,8 @@ def command(parts: tuple[Path, ...], output: Path | None, partial: bool, hmms_on
     Example:
       birdhmm merge hmms.1.h5 hmms.2.h5 -o hmms.h5
     """
-    from birdhmm.io.output import check_output
-    from birdhmm.io.ownership import archive_kind, claiming, current_claim
+    from birdhmm.io.output.files import check_output
+    from birdhmm.io.output.ownership import archive_kind, claiming, current_claim
     from birdhmm.stages.merging import merge_parts
 
     kind = archive_kind(parts[0]) or "merge"

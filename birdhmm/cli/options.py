@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from birdhmm.config import Settings
-    from birdhmm.io.selection import Selection
-    from birdhmm.parallel import Shard
-    from birdhmm.recording import Recording, TrackedRecording
+    from birdhmm.core.config import Settings
+    from birdhmm.core.parallel import Shard
+    from birdhmm.core.recording import Recording
+    from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
+    from birdhmm.io.tables.selection import Selection
     from birdhmm.stages.stored import Segment
-    from birdhmm.tracks.front_end import FrontEnd
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -81,13 +81,13 @@ class Shared:
 
     @property
     def selection(self) -> Selection:
-        from birdhmm.io.selection import Condition, Selection
+        from birdhmm.io.tables.selection import Condition, Selection
 
         return Selection(tuple(map(Condition.parse, self.where)), self.label_column, self.labels_from)
 
     @property
     def shard(self) -> Shard:
-        from birdhmm.parallel import Shard
+        from birdhmm.core.parallel import Shard
 
         number, _, count = (self.part or "1/1").partition("/")
         if not (number.isdecimal() and count.isdecimal() and 1 <= int(number) <= int(count)):
@@ -95,7 +95,7 @@ class Shared:
         return Shard(int(number), int(count))
 
     def settings(self, base: Settings | None = None) -> Settings:
-        from birdhmm.config import load_settings
+        from birdhmm.core.config import load_settings
 
         channel = [f"audio.channel={self.channel}"] if self.channel else []
         for config in self.config[:-1]:
@@ -109,14 +109,14 @@ class Shared:
 
     def settings_after(self, made: Settings, archive: Path, kind: str) -> Settings:
         """Carry on with an archive's settings. Those that shaped its content can no longer change."""
-        from birdhmm.io.archive import KINDS
+        from birdhmm.io.archives.common import KINDS
 
         settings = self.settings(made)
         made.require_same(settings, KINDS[kind].fixed, ours=str(archive), theirs="this command")
         return settings
 
     def continued(self, archives: Sequence[Path], kind: str) -> FrontEnd:
-        from birdhmm.io.archive import read_front_end
+        from birdhmm.io.archives.common import read_front_end
 
         made = read_front_end(archives, kind)
         return replace(made, settings=self.settings_after(made.settings, archives[0], kind))
@@ -126,13 +126,13 @@ class Shared:
 
         return list_segments(archives, self.selection, self.segments)
 
-    def tracks(self, archives: Sequence[Path], front_end: FrontEnd) -> Iterator[TrackedRecording]:
+    def tracks(self, archives: Sequence[Path], front_end: FrontEnd) -> Iterator[AnalysedRecording]:
         from birdhmm.stages.stored import read_segments
 
         return read_segments(self.stored(archives), front_end.settings.detect)
 
     def check_output(self, output: Path | None, inputs: Sequence[Path], recordings: Sequence[Recording] = ()) -> None:
-        from birdhmm.io.output import check_output
+        from birdhmm.io.output.files import check_output
 
         check_output(
             output, [*inputs, *self.config, self.detector, self.segments, *(recording.path for recording in recordings)]
@@ -166,7 +166,7 @@ def output_option(help_text: str, *, kind: str = "", required: bool = False) -> 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def claimed(*, force: bool, **arguments: Any) -> None:
-            from birdhmm.io.ownership import Claim, claiming
+            from birdhmm.io.output.ownership import Claim, claiming
 
             shard = Shared(part=arguments["part"]).shard if arguments.get("part") else None
             part = f"{shard.number}/{shard.count}" if shard and shard.count > 1 else ""

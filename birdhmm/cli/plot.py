@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from birdhmm.cli.options import SETTINGS, Number, Shared, output_file, paths, shared_options
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,8 +66,8 @@ def command(
       birdhmm plot model.h5 events.csv -o why.png
       birdhmm plot songs.csv results.csv --kind confusions -o confusions.png
     """
-    from birdhmm.io.archive import is_archive, kind_of
-    from birdhmm.io.figures import picture_format, save_figure
+    from birdhmm.io.archives.common import is_archive, kind_of
+    from birdhmm.io.output.figures import picture_format, save_figure
 
     picture_format(output)
     shared.check_output(output, sources)
@@ -96,9 +96,9 @@ def _match(
     end_s: float | None,
     shared: Shared,
 ) -> Figure:
-    from birdhmm.io.model_archives import read_whole_model
-    from birdhmm.io.results import read_detections
-    from birdhmm.labels import label_key
+    from birdhmm.core.labels import label_key
+    from birdhmm.io.archives.models import read_whole_model
+    from birdhmm.io.tables.results import read_detections
     from birdhmm.stages.match_plotting import plot_match
 
     if len(sources) != 2:
@@ -115,9 +115,9 @@ def _match(
 def _tracks(
     sources: tuple[Path, ...], name: str | None, start_s: float | None, end_s: float | None, shared: Shared
 ) -> Figure:
-    from birdhmm.io.archive import is_archive
-    from birdhmm.io.inputs import list_inputs, present
-    from birdhmm.io.track_archives import list_stored, read_tracks
+    from birdhmm.io.archives.common import is_archive
+    from birdhmm.io.archives.tracks import list_stored, read_tracks
+    from birdhmm.io.inputs.listing import list_inputs, present
     from birdhmm.stages.front_end import track_audio
     from birdhmm.stages.plotting import choose_recording, plot_tracks
 
@@ -133,12 +133,12 @@ def _tracks(
 
 
 def _other(kind: str, sources: tuple[Path, ...], species: str | None, shared: Shared) -> Figure:
-    from birdhmm.io.cluster_archives import read_clusters
-    from birdhmm.io.model_archives import read_model
-    from birdhmm.io.results import read_decisions
-    from birdhmm.plots.matches import matcher_figure
-    from birdhmm.plots.results import confusion_figure
-    from birdhmm.plots.syllables import occupancy_figure, states_figure
+    from birdhmm.io.archives.models import read_model
+    from birdhmm.io.archives.species import read_clusters
+    from birdhmm.io.tables.results import read_decisions
+    from birdhmm.report.plots.matches import matcher_figure
+    from birdhmm.report.plots.results import confusion_figure
+    from birdhmm.report.plots.syllables import occupancy_figure, states_figure
     from birdhmm.stages.match_plotting import matcher_of
     from birdhmm.stages.plotting import choose_species, plot_curve, plot_dtw, plot_precision_recall
     from birdhmm.stages.scoring import compare, read_references

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import Shared, output_file, paths, shared_options
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 
 @click.command("report")
@@ -23,10 +23,10 @@ def command(sources: tuple[Path, ...], output: Path, best: int, shared: Shared) 
       birdhmm report model.h5 -o syllables.html
       birdhmm report model.h5 events.csv -o season.html
     """
-    from birdhmm.io.archive import is_archive
-    from birdhmm.io.model_archives import read_whole_model
-    from birdhmm.io.output import write_text
-    from birdhmm.io.results import read_detections
+    from birdhmm.io.archives.common import is_archive
+    from birdhmm.io.archives.models import read_whole_model
+    from birdhmm.io.output.files import write_text
+    from birdhmm.io.tables.results import read_detections
     from birdhmm.stages.reporting import model_report, results_report
 
     shared.check_output(output, sources)

@@ -5,7 +5,7 @@ import click
 
 from birdhmm.cli.options import PATH, SELECTION, Number, Shared, as_json, output_table, shared_options
 from birdhmm.cli.score_text import events_text, sources_text, species_text
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 
 @click.command("score")
@@ -44,9 +44,9 @@ def command(
       birdhmm score songs.csv results.csv
       birdhmm score dawn.Table.1.selections.txt events.csv
     """
-    from birdhmm.io.output import write_text
-    from birdhmm.io.selection import Selection
-    from birdhmm.io.tables import stream_table
+    from birdhmm.io.output.files import write_text
+    from birdhmm.io.tables.selection import Selection
+    from birdhmm.io.tables.text import stream_table
 
     shared.check_output(output, [reference, results, *([against] if against else [])])
     columns = stream_table(results)[0]
@@ -65,7 +65,7 @@ def command(
         )
         text = events_text
     elif "sources" in columns:
-        from birdhmm.io.stretch_tables import read_stretches
+        from birdhmm.io.tables.stretches import read_stretches
         from birdhmm.stages.source_scoring import read_source_reference, score_sources
 
         truth, found = read_source_reference(reference, shared.selection), read_stretches(results, Path(), Selection())

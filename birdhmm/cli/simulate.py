@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from birdhmm.cli.options import PATH, SELECTION, Number, Shared, output_file, shared_options
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 _SONG = ("species", "recordings", "syllables", "pitch", "variation", "echo", "snr_db")
 _MIXING = ("mixtures", "sources", "parts", "sequence", "level_db", "spread_db", "range_db", "where", "label_column")
@@ -48,8 +48,8 @@ def command(
       birdhmm simulate --sounds -o sounds/
       birdhmm simulate sounds/manifest.csv --where split=test --mixtures 300 -o mixtures/
     """
-    from birdhmm.io.inputs import list_inputs, present
-    from birdhmm.io.output import replacing_folder
+    from birdhmm.io.inputs.listing import list_inputs, present
+    from birdhmm.io.output.files import replacing_folder
     from birdhmm.sources.mixtures import Levels
     from birdhmm.stages.simulation import MixPlan, SongPlan, write_mixtures, write_song, write_sounds
     from birdhmm.stages.sources import read_clips

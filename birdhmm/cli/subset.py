@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import SELECTION, Number, Shared, output_table, paths, shared_options
-from birdhmm.errors import UsageError
+from birdhmm.core.errors import UsageError
 
 
 @click.command("subset")
@@ -37,8 +37,8 @@ def command(
       birdhmm subset tracks.h5 --parts 1,2/3 -o train.csv
       birdhmm subset tracks.h5 --parts 3/3 --utterance 1 -o test.csv
     """
-    from birdhmm.io.archive import read_front_end
-    from birdhmm.io.manifest import write_manifest
+    from birdhmm.io.archives.common import read_front_end
+    from birdhmm.io.tables.manifest import write_manifest
     from birdhmm.stages.subsets import SubsetPlan, make_subset
 
     if utterance_s and pauses_db:

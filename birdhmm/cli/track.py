@@ -16,8 +16,8 @@ def command(archives: tuple[Path, ...], output: Path, shared: Shared) -> None:
     Example:
       birdhmm track peaks.h5 --set track.max_drop_db=25 -o tracks.h5
     """
-    from birdhmm.io.ownership import claim_from, claiming
-    from birdhmm.io.track_archives import list_stored
+    from birdhmm.io.archives.tracks import list_stored
+    from birdhmm.io.output.ownership import claim_from, claiming
     from birdhmm.stages.front_end import link_all
 
     shared.check_output(output, archives)

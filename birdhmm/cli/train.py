@@ -27,9 +27,9 @@ def command(inputs: tuple[Path, ...], output: Path, background: tuple[Path, ...]
       birdhmm train songs/ -o model.h5
       birdhmm train songs.csv --where fold=1,2 --config paper -o model.h5
     """
-    from birdhmm.hmm.engines import load_engine
-    from birdhmm.io.inputs import list_training, present
-    from birdhmm.io.model_archives import write_model
+    from birdhmm.hmm.baum_welch import load_engine
+    from birdhmm.io.archives.models import write_model
+    from birdhmm.io.inputs.listing import list_training, present
     from birdhmm.stages.training import train_from_audio
 
     expectations = load_engine(engine)

@@ -18,10 +18,10 @@ def command(output: Path, shared: Shared) -> None:
     Example:
       birdhmm train-detector --set detect.frame_samples=512 --set detect.dft_size=1024 -o detector.h5
     """
-    from birdhmm.config import load_settings
-    from birdhmm.io.archive import writing
-    from birdhmm.tracks.detector_training import train_detector
-    from birdhmm.tracks.front_end import FrontEnd
+    from birdhmm.core.config import load_settings
+    from birdhmm.frontend.analysis import FrontEnd
+    from birdhmm.frontend.detector_training import train_detector
+    from birdhmm.io.archives.common import writing
 
     shared.check_output(output, [])
     settings = shared.settings(load_settings("paper"))

@@ -40,10 +40,10 @@ def command(
     Example:
       birdhmm train-hmm tracks.h5 --where fold=1,2 --clusters clusters.h5 -o hmms.h5
     """
-    from birdhmm.hmm.engines import load_engine
-    from birdhmm.io.archive import KINDS, read_front_end, require_same_front_end
-    from birdhmm.io.cluster_archives import read_clusters
-    from birdhmm.io.model_archives import write_model
+    from birdhmm.hmm.baum_welch import load_engine
+    from birdhmm.io.archives.common import KINDS, read_front_end, require_same_front_end
+    from birdhmm.io.archives.models import write_model
+    from birdhmm.io.archives.species import read_clusters
     from birdhmm.stages.training import train_all
 
     shared.check_output(output, [*archives, *cluster_archives])

@@ -25,8 +25,8 @@ def command(inputs: tuple[Path, ...], output: Path, method: str | None, shared: 
     Example:
       birdhmm train-sources sounds/ -o sources.h5
     """
-    from birdhmm.io.inputs import list_inputs, present
-    from birdhmm.io.source_archives import write_sources
+    from birdhmm.io.archives.sources import write_sources
+    from birdhmm.io.inputs.listing import list_inputs, present
     from birdhmm.stages.sources import train_sources
 
     settings = replace(

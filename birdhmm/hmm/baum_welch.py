@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray, IntArray, single
+from birdhmm.core.arrays import FloatArray, IntArray, single
+from birdhmm.core.errors import UsageError
 from birdhmm.hmm.model import Hmm, Sequences
-from birdhmm.kernels import IMPOSSIBLE, kernel
+from birdhmm.jit.kernels import IMPOSSIBLE, kernel
 
 
 @dataclass(frozen=True)
@@ -73,3 +75,17 @@ def _forward_backward(
                 if s and t > start:
                     gamma[s] = here * share
                     gamma[s - 1] += here * (1 - share)
+
+
+def load_engine(name: str) -> Engine:
+    """`numba` or `pomegranate`."""
+    if name == "numba":
+        return expectations
+    if find_spec("pomegranate") is None:
+        raise UsageError(
+            "--engine pomegranate needs the extra birdhmm[pomegranate]: "
+            "in the birdhmm checkout, run pip install '.[pomegranate]'"
+        )
+    from birdhmm.hmm import pomegranate_engine
+
+    return pomegranate_engine.expectations

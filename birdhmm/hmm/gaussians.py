@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray, single
-from birdhmm.kernels import IMPOSSIBLE, inline, kernel
-from birdhmm.vectors import LANES, Vector, aligned, exp_negative, load, log, maximum, padded, splat, store
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.jit.kernels import IMPOSSIBLE, inline, kernel
+from birdhmm.jit.vectors import LANES, Vector, aligned, exp_negative, load, log, maximum, padded, splat, store
 
 
 @dataclass(frozen=True)

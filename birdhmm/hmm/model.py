@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray, IntArray, offsets_of, rows_of
+from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, rows_of
 from birdhmm.hmm.gaussians import Mixtures
 
 

@@ -12,7 +12,7 @@ from pomegranate.distributions import Normal
 from pomegranate.gmm import GeneralMixtureModel
 from pomegranate.hmm import DenseHMM
 
-from birdhmm.arrays import FloatArray, IntArray, rows_of
+from birdhmm.core.arrays import FloatArray, IntArray, rows_of
 from birdhmm.hmm.baum_welch import Statistics
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences

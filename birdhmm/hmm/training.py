@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
+from birdhmm.core.arrays import FloatArray
 from birdhmm.hmm.baum_welch import Engine, Statistics, expectations
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences

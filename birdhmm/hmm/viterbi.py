@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray, IntArray, single
+from birdhmm.core.arrays import FloatArray, IntArray, single
 from birdhmm.hmm.model import Hmm, Sequences
-from birdhmm.kernels import IMPOSSIBLE, kernel
-from birdhmm.vectors import LANES, aligned, load, maximum, padded, splat, store
+from birdhmm.jit.kernels import IMPOSSIBLE, kernel
+from birdhmm.jit.vectors import LANES, aligned, load, maximum, padded, splat, store
 
 
 class _Bank:

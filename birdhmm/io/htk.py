@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
-from birdhmm.errors import UsageError
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.errors import UsageError
+from birdhmm.core.labels import label_key
+from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.hmm.model import Hmm
-from birdhmm.io.output import check_output, replacing, write_text
-from birdhmm.labels import label_key
-from birdhmm.recording import TrackedRecording
+from birdhmm.io.output.files import check_output, replacing, write_text
 from birdhmm.species.model import REST, SpeciesModel
 
 _USER_D_A, _DIMENSIONS = 9 | 0o400 | 0o1000, 3
@@ -23,7 +23,7 @@ _MAX_SCRIPT_WORD = 255  # bytes; HTK reads each entry into a buffer of 256, unch
 _MAX_STEM = 60
 
 
-def write_features(path: Path, items: Iterable[TrackedRecording], *, hop_s: float) -> None:
+def write_features(path: Path, items: Iterable[AnalysedRecording], *, hop_s: float) -> None:
     """All tracks end to end. A script file beside it names each track's frames, and a label file its species' HMM."""
     if set(str(path)) & set('[],"'):
         raise UsageError(f'{path}: an HTK script file cannot name a path with any of [ ] , or "; choose another')

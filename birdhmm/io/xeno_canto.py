@@ -15,7 +15,7 @@ from urllib.parse import urlencode, urljoin, urlsplit
 from urllib.request import Request, urlopen
 
 from birdhmm import __version__
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 
 KEY_VARIABLE = "XENO_CANTO_API_KEY"
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from math import ceil
 
-from birdhmm.recording import Detection
+from birdhmm.core.recording import Detection
 
 _SLOTS = 48
 _CANDIDATES = 40

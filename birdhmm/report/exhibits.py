@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import DetectSettings
-from birdhmm.labels import label_key
-from birdhmm.matcher.explanation import Trace, best_match
-from birdhmm.matcher.model import PhraseHmm
-from birdhmm.recording import Detection
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.labels import label_key
+from birdhmm.core.recording import Detection
+from birdhmm.frontend.analysis import FrontEnd
+from birdhmm.frontend.snr import Snr
+from birdhmm.frontend.windows import cut_windows
 from birdhmm.report.media import Axes, sound_address, spectrogram_address
 from birdhmm.report.page import Exhibit, Matched, marks_of
-from birdhmm.species.decoding import Decoder
-from birdhmm.species.events import LEAST_Z
+from birdhmm.species.decoding.decoder import Decoder
+from birdhmm.species.decoding.events import LEAST_Z
+from birdhmm.species.matcher.explanation import Trace, best_match
+from birdhmm.species.matcher.model import PhraseHmm
 from birdhmm.species.model import REST
-from birdhmm.tracks.front_end import FrontEnd
-from birdhmm.tracks.snr import Snr
-from birdhmm.tracks.windows import cut_windows
 
 _SHOWN_S, _POINT_S = 4.0, 0.004
 _SIZE = 800, 200
@@ -36,7 +36,7 @@ def match_of(
 def illustrated(exhibit: Exhibit, samples: FloatArray, front_end: FrontEnd, decoder: Decoder | None) -> Exhibit:
     """`samples` begin at the exhibit's start. Without a model, every track inside the detection counts for it."""
     found, detect, rate = exhibit.found, front_end.settings.detect, front_end.settings.detect.sample_rate_hz
-    if (window := next(cut_windows(*front_end.hear(samples, rate), front_end.settings), None)) is None:
+    if (window := next(cut_windows(*front_end.analyse(samples, rate), front_end.settings), None)) is None:
         return replace(exhibit, fault="it is too short")
     tracks = window.tracks
     start_s, end_s, low_hz, high_hz = tracks.boxes(detect, exhibit.start_s).T

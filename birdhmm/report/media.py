@@ -9,9 +9,9 @@ import soundfile
 import soxr
 from matplotlib.image import imsave
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import DetectSettings
-from birdhmm.plots.spectrogram import RANGE_DB, spectrogram
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import DetectSettings
+from birdhmm.report.plots.spectrogram import RANGE_DB, spectrogram
 
 
 @dataclass(frozen=True)

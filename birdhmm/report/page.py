@@ -7,10 +7,10 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from birdhmm import __version__
-from birdhmm.matcher.explanation import Trace
-from birdhmm.recording import Detection
+from birdhmm.core.recording import Detection
 from birdhmm.report.activity import Activity, charts
 from birdhmm.report.media import Axes
+from birdhmm.species.matcher.explanation import Trace
 from birdhmm.species.model import CONTOUR_POINTS, SpeciesModel, Unit
 
 _SYLLABLE_SIZE = 150, 120

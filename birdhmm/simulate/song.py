@@ -7,8 +7,9 @@ import numpy as np
 import scipy.fft
 from scipy.interpolate import PchipInterpolator
 
-from birdhmm.arrays import FloatArray
-from birdhmm.simulate.chirps import tone
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.intervals import Box
+from birdhmm.dsp.tones import tone
 
 SAMPLE_RATE_HZ = 48_000
 
@@ -30,14 +31,10 @@ class Syllable:
 
 
 @dataclass(frozen=True)
-class Note:
+class Note(Box):
     """One syllable as sung."""
 
     syllable: int
-    start_s: float
-    end_s: float
-    low_hz: float
-    high_hz: float
 
 
 def invent_repertoire(rng: np.random.Generator, syllables: int, *, pitch: float = 1) -> list[Syllable]:
@@ -78,7 +75,7 @@ def record_bird(
                 if start + len(contour) <= len(song):
                     voice = tone(contour, sample_rate_hz=SAMPLE_RATE_HZ, fade_s=0.008)
                     song[start : start + len(contour)] += rng.uniform(0.6, 1) * voice
-                    notes.append(Note(index, time_s, time_s + sung.duration_s, contour.min(), contour.max()))
+                    notes.append(Note(time_s, time_s + sung.duration_s, contour.min(), contour.max(), index))
                 time_s += sung.duration_s + sung.gap_s
         time_s += rng.uniform(0.4, 1.0)
     mixed = song + echo * _reverberation(rng, song) + 10 ** (-snr_db / 20) / np.sqrt(2) * _pink_noise(rng, len(song))

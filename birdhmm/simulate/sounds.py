@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.fft
 
-from birdhmm.arrays import FloatArray, single
-from birdhmm.simulate.chirps import tone
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.tones import tone
 
 RATE = 16_000
 Maker = Callable[[np.random.Generator, int], FloatArray]

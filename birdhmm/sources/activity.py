@@ -6,7 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from birdhmm.arrays import BoolArray, FloatArray
+from birdhmm.core.arrays import BoolArray, FloatArray
+from birdhmm.core.intervals import Interval
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
 
 OTHER = "other"
@@ -16,9 +17,7 @@ PAUSE_S = 2.0
 
 
 @dataclass(frozen=True)
-class Stretch:
-    start_s: float
-    end_s: float
+class Stretch(Interval):
     sources: tuple[str, ...]
 
 

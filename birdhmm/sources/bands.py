@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray, single
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.simulate import sounds
-from birdhmm.tracks.spectrum import plan_dft, power_spectra
 
 SAMPLE_RATE_HZ = sounds.RATE  # the papers', at which the synthetic sounds are made too
 _FRAME, _DFT = 400, 512

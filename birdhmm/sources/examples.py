@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.fft
 
-from birdhmm.arrays import FloatArray, single
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.highpass import high_passed
 from birdhmm.simulate.sounds import machine, shaped_noise
 from birdhmm.sources.activity import ACTIVITY_HOP, real_activity
 from birdhmm.sources.bands import FINE_BANDS
 from birdhmm.sources.bands import SAMPLE_RATE_HZ as RATE
 from birdhmm.sources.texture import CONTEXT_FRAMES, STEP_FRAMES, describe_step, relative_level, texture
-from birdhmm.tracks.highpass import high_passed
 
 OFFSET_CUTOFF_HZ = 20
 _SAMPLES = CONTEXT_FRAMES * FINE_BANDS.hop

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from birdhmm.arrays import BoolArray, FloatArray
+from birdhmm.core.arrays import BoolArray, FloatArray
 from birdhmm.sources.activity import ACTIVITY_HOP, Stretch, across_pauses, real_activity, stretches_of
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from birdhmm.arrays import BoolArray, FloatArray
-from birdhmm.config import EnumerateSettings
-from birdhmm.recording import Recording
+from birdhmm.core.arrays import BoolArray, FloatArray
+from birdhmm.core.config import EnumerateSettings
+from birdhmm.core.recording import Recording
+from birdhmm.dsp.highpass import high_passed
 from birdhmm.sources.activity import OTHER
 from birdhmm.sources.bands import FINE_BANDS, PAPER_BANDS, SAMPLE_RATE_HZ
 from birdhmm.sources.examples import OFFSET_CUTOFF_HZ
 from birdhmm.sources.presence import STEP_S, PresenceModel
 from birdhmm.sources.subsets import SubsetModel
-from birdhmm.tracks.highpass import high_passed
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from birdhmm.adam import Adam, Weights
-from birdhmm.arrays import FloatArray, single
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.nn.adam import Adam, Weights
 
 _WIDTH, _STRIDE = 4, 2  # bands that a detector sees, and between its positions
 _DETECTORS, _HIDDEN = 96, 128

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from birdhmm.arrays import BoolArray, FloatArray
-from birdhmm.config import EnumerateSettings
-from birdhmm.kernels import kernel
+from birdhmm.core.arrays import BoolArray, FloatArray
+from birdhmm.core.config import EnumerateSettings
+from birdhmm.jit.kernels import kernel
 from birdhmm.sources.activity import across_pauses
 from birdhmm.sources.bands import FINE_BANDS
 from birdhmm.sources.network import Network

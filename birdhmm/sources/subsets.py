@@ -8,9 +8,9 @@ from math import comb
 
 import numpy as np
 
-from birdhmm.arrays import BoolArray, FloatArray
-from birdhmm.config import SourceSettings
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.arrays import BoolArray, FloatArray
+from birdhmm.core.config import SourceSettings
+from birdhmm.core.errors import InputError, UsageError
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.sources.bands import PAPER_BANDS
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
+from birdhmm.core.arrays import FloatArray
 from birdhmm.sources.bands import FINE_BANDS
 
 STEP_FRAMES = 64  # half a second

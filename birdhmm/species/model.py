@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from birdhmm.arrays import IntArray
-from birdhmm.classifier.confidence import Confidence
-from birdhmm.classifier.judge import Judge
-from birdhmm.config import DetectSettings
+from birdhmm.core.arrays import IntArray
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import AnalysedRecording
+from birdhmm.frontend.tracks import Tracks
 from birdhmm.hmm.model import Hmm
-from birdhmm.matcher.model import Matcher
-from birdhmm.recording import Recording, TrackedRecording
-from birdhmm.tracks.track_set import Tracks
+from birdhmm.species.classifier.model import Judge
+from birdhmm.species.confidence.model import Confidence
+from birdhmm.species.matcher.model import Matcher
 
 REST = UNCLUSTERED = -1
 CONTOUR_POINTS = 32
@@ -85,7 +86,7 @@ def cluster_sizes(cluster: IntArray) -> IntArray:
     return np.bincount(cluster[cluster != UNCLUSTERED])
 
 
-def places_of(items: Sequence[TrackedRecording], settings: DetectSettings) -> Records:
+def places_of(items: Sequence[AnalysedRecording], settings: DetectSettings) -> Records:
     places = np.empty(sum(len(item.tracks) for item in items), PLACE)
     places["recording"] = np.repeat(np.arange(len(items)), [len(item.tracks) for item in items])
     places["level_db"] = np.concatenate([item.tracks.peak_db() for item in items])

@@ -6,15 +6,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from birdhmm.classifier.variation import weights_of
-from birdhmm.io.clock import clock_time, start_of
-from birdhmm.io.journal import Rows
-from birdhmm.labels import UNKNOWN
-from birdhmm.recording import CHANNEL, FOCUS, Recording
-from birdhmm.species.decoding import Decoder, Tally
-from birdhmm.species.events import NOBODY, Event
+from birdhmm.core.labels import UNKNOWN
+from birdhmm.core.recording import CHANNEL, FOCUS, Recording
+from birdhmm.frontend.windows import Window
+from birdhmm.io.audio.clock import clock_time, start_of
+from birdhmm.io.output.journal import Rows
+from birdhmm.species.classifier.augmentation import weights_of
+from birdhmm.species.decoding.decoder import Decoder, Tally
+from birdhmm.species.decoding.events import NOBODY, Event
 from birdhmm.species.model import REST
-from birdhmm.tracks.windows import Window
 
 
 class Answers(Protocol):
@@ -69,7 +69,7 @@ class Events:
         for recording, windows in pieces:
             events = self.decoder.joined(event for found in windows for event in found)
             last_s, start = recording.start_s + recording.duration_s, start_of(recording.path)
-            for event in events or [Event(recording.start_s, last_s, NOBODY, False, 0, 0, 0, 0)]:
+            for event in events or [Event(recording.start_s, last_s, 0, 0, NOBODY, False, 0, 0)]:
                 guess = "" if event.best_guess == NOBODY else self.decoder.species[event.best_guess]
                 times = (f"{max(recording.start_s, event.start_s):.3f}", f"{max(0.001, min(last_s, event.end_s)):.3f}")
                 band = (round(event.low_hz), round(event.high_hz)) if event.high_hz else ("", "")

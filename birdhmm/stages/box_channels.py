@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import AudioSettings
-from birdhmm.io.annotation_writers import Box, MarkedFile
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import AudioSettings
+from birdhmm.core.recording import Recording
+from birdhmm.io.annotations.writers import ExportedBox, MarkedFile
 from birdhmm.io.audio import read_excerpts
-from birdhmm.recording import Recording
 
 _ALL_CHANNELS = AudioSettings(channel=0, block_s=5)
 _SHORTEST_S, _LONGEST_S = 0.05, 2.0  # of a box's audio that is examined
@@ -25,7 +25,7 @@ def with_channels(file: MarkedFile) -> MarkedFile:
     waiting = [box for box in file.boxes if not box.channel and box.start_s + _SHORTEST_S <= file.duration_s]
     if not (waiting and os.path.exists(file.path)) or _read(file, [(0, _SHORTEST_S)])[0].shape[1] == 1:
         return file
-    channels: dict[Box, int] = {}
+    channels: dict[ExportedBox, int] = {}
     for first in range(0, len(waiting), _BATCH):
         batch = waiting[first : first + _BATCH]
         spans_s = [
@@ -33,14 +33,14 @@ def with_channels(file: MarkedFile) -> MarkedFile:
         ]
         for box, samples in zip(batch, _read(file, spans_s), strict=True):
             channels[box] = _clearest(samples, box, file.sample_rate_hz)
-    return replace(file, boxes=[box._replace(channel=channels.get(box, box.channel)) for box in file.boxes])
+    return replace(file, boxes=[replace(box, channel=channels.get(box, box.channel)) for box in file.boxes])
 
 
 def _read(file: MarkedFile, spans_s: list[tuple[float, float]]) -> list[FloatArray]:
     return read_excerpts(Recording(file.path), spans_s, _ALL_CHANNELS, file.sample_rate_hz)
 
 
-def _clearest(samples: FloatArray, box: Box, sample_rate_hz: int) -> int:
+def _clearest(samples: FloatArray, box: ExportedBox, sample_rate_hz: int) -> int:
     """The channel, from 1, whose highest peak in the band stands furthest above its median power."""
     power = np.abs(np.fft.rfft(samples - samples.mean(axis=0), axis=0)) ** 2
     frequency_hz = np.fft.rfftfreq(len(samples), 1 / sample_rate_hz)

@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from birdhmm.classifier.judge import Judge
-from birdhmm.labels import label_key
-from birdhmm.matcher.model import Matcher
-from birdhmm.parallel import run_all
-from birdhmm.recording import by_species
-from birdhmm.species.calibration import Fold, Training, Trial, trial_of
-from birdhmm.species.fitting import fit_confidences
+from birdhmm.core.labels import label_key
+from birdhmm.core.parallel import run_all
+from birdhmm.core.recording import by_species
+from birdhmm.frontend.analysis import FrontEnd
+from birdhmm.species.classifier.model import Judge
+from birdhmm.species.confidence.fitting import fit_confidences
+from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.model import Calibration, Model
+from birdhmm.species.training.pipeline import Fold, Training, Trial, trial_of
 from birdhmm.stages.material import gather
 from birdhmm.stages.stored import Segment
-from birdhmm.tracks.front_end import FrontEnd
 
 log = logging.getLogger(__name__)
 

@@ -12,23 +12,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from birdhmm import __version__
-from birdhmm.config import Settings
-from birdhmm.errors import InputError, UsageError
-from birdhmm.io.archive import KINDS, is_archive, read_front_end, require_same_front_end
+from birdhmm.core.config import Settings
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.parallel import Shard, outcomes
+from birdhmm.core.recording import UTTERANCE, Recording, distinct_audio
+from birdhmm.frontend.analysis import USABLE_BAND, FrontEnd
+from birdhmm.frontend.windows import MARGIN_FRAMES, WINDOW_FRAMES, cut_windows, is_windowed
+from birdhmm.io.archives.common import KINDS, is_archive, read_front_end, require_same_front_end
 from birdhmm.io.audio import AudioReader
-from birdhmm.io.inputs import list_inputs, present
-from birdhmm.io.journal import Journal, journal_beside
-from birdhmm.io.manifest import Listed
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import write_table
-from birdhmm.parallel import Shard, outcomes
-from birdhmm.recording import UTTERANCE, Recording, distinct_audio
-from birdhmm.species.track_scores import share_above
+from birdhmm.io.inputs.listing import list_inputs, present
+from birdhmm.io.output.journal import Journal, journal_beside
+from birdhmm.io.tables.manifest import Listed
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import write_table
+from birdhmm.species.syllables.scores import share_above
 from birdhmm.stages.answers import Answers
-from birdhmm.stages.front_end import hear
+from birdhmm.stages.front_end import analyse
 from birdhmm.stages.stored import Segment, list_segments, read_segments
-from birdhmm.tracks.front_end import USABLE_BAND, FrontEnd
-from birdhmm.tracks.windows import MARGIN_FRAMES, WINDOW_FRAMES, cut_windows, is_windowed
 
 log = logging.getLogger(__name__)
 _MUCH_HIDDEN = 0.2
@@ -145,14 +145,14 @@ def _work(answers: Answers, front_end: FrontEnd, task: Recording | Segment | _Pa
         return item.recording, [answers.of_window(window, item.recording.start_s) for window in windows]
     if isinstance(task, Recording):
         with AudioReader(task, settings.audio) as audio:
-            kept = [answers.of_window(window, task.start_s) for window in hear(audio, front_end)]
+            kept = [answers.of_window(window, task.start_s) for window in analyse(audio, front_end)]
             return audio.as_read(), kept
     lead, hop_s = MARGIN_FRAMES if task.number else 0, settings.detect.hop_s
     start_s = task.whole.start_s + (task.number * WINDOW_FRAMES - lead) * hop_s
     end_s = start_s + (lead + WINDOW_FRAMES + MARGIN_FRAMES) * hop_s + 2 * settings.detect.first_centre_s
     stretch = replace(task.whole, start_s=start_s, end_s=min(end_s, task.whole.last_s))
     with AudioReader(stretch, settings.audio) as audio:
-        kept = [answers.of_window(window, start_s) for window in islice(hear(audio, front_end, first=lead), 1)]
+        kept = [answers.of_window(window, start_s) for window in islice(analyse(audio, front_end, first=lead), 1)]
         return replace(task.whole, gaps_s=tuple(audio.gaps_s)), kept
 
 

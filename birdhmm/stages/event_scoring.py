@@ -11,18 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
+from birdhmm.core.labels import label_key, names_a_species, species_in, usual_spellings
+from birdhmm.eval.ranking import ranking_scores
+from birdhmm.eval.sets import segments_of
 from birdhmm.io.annotations import is_annotation_file, read_annotations
 from birdhmm.io.annotations.marks import Annotations, Author
 from birdhmm.io.annotations.pairing import AudioBeside, AudioNames
-from birdhmm.io.folders import Folder
-from birdhmm.io.results import read_detections
-from birdhmm.io.selection import Selection
-from birdhmm.io.stretch_tables import SourceTable, read_stretches
-from birdhmm.io.tables import column_key, stream_table
-from birdhmm.labels import label_key, names_a_species, species_in, usual_spellings
-from birdhmm.scoring.ranking import ranking_scores
-from birdhmm.scoring.sets import segments_of
+from birdhmm.io.inputs.folders import Folder
+from birdhmm.io.tables.results import read_detections
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.stretches import SourceTable, read_stretches
+from birdhmm.io.tables.text import column_key, stream_table
 from birdhmm.sources.activity import Stretch
 from birdhmm.stages.source_scoring import read_source_reference, score_sources
 

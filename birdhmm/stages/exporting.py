@@ -6,36 +6,37 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from pathlib import Path
 
-from birdhmm.config import DetectSettings
-from birdhmm.errors import InputError, UsageError
-from birdhmm.io.annotation_writers import Box, MarkedFile, write_audacity, write_raven
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import AnalysedRecording
+from birdhmm.io.annotations.writers import ExportedBox, MarkedFile, write_audacity, write_raven
 from birdhmm.io.audio import measure
-from birdhmm.io.output import check_output
-from birdhmm.io.results import read_detections
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import write_table
-from birdhmm.recording import Recording, TrackedRecording
+from birdhmm.io.output.files import check_output
+from birdhmm.io.tables.results import read_detections
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import write_table
 from birdhmm.species.model import BOX, UNCLUSTERED, SpeciesClusters
 from birdhmm.stages.box_channels import with_channels
 
-Boxes = Iterable[tuple[Recording, Sequence[Box]]]
+Boxes = Iterable[tuple[Recording, Sequence[ExportedBox]]]
 
 
-def track_boxes(items: Iterable[TrackedRecording], settings: DetectSettings, channel_set: int) -> Boxes:
+def track_boxes(items: Iterable[AnalysedRecording], settings: DetectSettings, channel_set: int) -> Boxes:
     """`channel_set` is the archive's audio.channel."""
     for item in items:
         rows = item.tracks.boxes(settings, item.recording.start_s).tolist()
         label, channel = item.recording.label, item.recording.channel or channel_set
         yield (
             item.recording,
-            [Box(a, b, c, d, f"track {n}", label, "", channel) for n, (a, b, c, d) in enumerate(rows, 1)],
+            [ExportedBox(a, b, c, d, f"track {n}", label, "", channel) for n, (a, b, c, d) in enumerate(rows, 1)],
         )
 
 
 def syllable_boxes(entries: Sequence[SpeciesClusters], selection: Selection, channel_set: int) -> Boxes:
     for entry, recording, rows in _clustered(entries, selection):
         name, channel = entry.species, recording.channel or channel_set
-        yield recording, [Box(a, b, c, d, f"{name} {n}", name, "", channel) for n, a, b, c, d, _ in rows if n]
+        yield recording, [ExportedBox(a, b, c, d, f"{name} {n}", name, "", channel) for n, a, b, c, d, _ in rows if n]
 
 
 def write_syllable_table(path: Path | None, entries: Sequence[SpeciesClusters], selection: Selection) -> None:
@@ -52,12 +53,12 @@ def result_boxes(tables: Sequence[Path], selection: Selection) -> Boxes:
         for row in read_detections(table, selection):
             answer = row.species, row.species, row.confidence, row.channel
             end_s = inf if row.to_the_end else row.end_s
-            yield Recording(row.path), [Box(row.start_s, end_s, row.low_hz, row.high_hz, *answer)]
+            yield Recording(row.path), [ExportedBox(row.start_s, end_s, row.low_hz, row.high_hz, *answer)]
 
 
 def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
     """To one file, or to a folder that gets a file for each recording."""
-    grouped: defaultdict[str, list[Box]] = defaultdict(list)
+    grouped: defaultdict[str, list[ExportedBox]] = defaultdict(list)
     sizes = {}
     for recording, own in boxes:
         grouped[recording.path] += own

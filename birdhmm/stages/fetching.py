@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 import soundfile
 from tqdm import tqdm
 
-from birdhmm.config import AudioSettings
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.config import AudioSettings
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.recording import Recording
 from birdhmm.io.audio import AudioReader
-from birdhmm.io.output import replacing
-from birdhmm.io.ownership import claiming, current_claim, require_replaceable
-from birdhmm.io.tables import Row, read_table, write_table
+from birdhmm.io.output.files import replacing
+from birdhmm.io.output.ownership import claiming, current_claim, require_replaceable
+from birdhmm.io.tables.text import Row, read_table, write_table
 from birdhmm.io.xeno_canto import GoneError, XenoCanto
-from birdhmm.recording import Recording
 
 log = logging.getLogger(__name__)
 PROGRESS = "unfinished-download.csv"

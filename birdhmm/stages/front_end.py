@@ -7,21 +7,21 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import TypeVar
 
-from birdhmm.config import Settings
-from birdhmm.errors import UsageError
-from birdhmm.io.archive import read_front_end
+from birdhmm.core.config import Settings
+from birdhmm.core.errors import UsageError
+from birdhmm.core.parallel import run_batch
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import USABLE_BAND, AnalysedRecording, FrontEnd
+from birdhmm.frontend.bands import NO_BANDS
+from birdhmm.frontend.peaks import DETECTOR_KEYS, Detected
+from birdhmm.frontend.selections import in_focus, snr_in_focus
+from birdhmm.frontend.tracks import Tracks
+from birdhmm.frontend.windows import Window, link_windows
+from birdhmm.io.archives.common import read_front_end
+from birdhmm.io.archives.tracks import Piece, Stored, read_peaks, write_recordings
 from birdhmm.io.audio import AudioReader
-from birdhmm.io.output import scratch_beside
-from birdhmm.io.spool import spool, unspool
-from birdhmm.io.track_archives import Piece, Stored, read_peaks, write_recordings
-from birdhmm.parallel import run_batch
-from birdhmm.recording import Recording, TrackedRecording
-from birdhmm.species.splits import in_focus, snr_in_focus
-from birdhmm.tracks.bands import NO_BANDS
-from birdhmm.tracks.front_end import USABLE_BAND, FrontEnd
-from birdhmm.tracks.peaks import DETECTOR_KEYS, Detected
-from birdhmm.tracks.track_set import Tracks
-from birdhmm.tracks.windows import Window, link_windows
+from birdhmm.io.output.files import scratch_beside
+from birdhmm.io.output.spool import spool, unspool
 
 Item = TypeVar("Item")
 
@@ -53,15 +53,15 @@ def track_all(recordings: Sequence[Recording], front_end: FrontEnd, output: Path
     _write(output, "tracks", front_end, _detect_and_link, recordings, jobs, "detect and track")
 
 
-def track_audio(front_end: FrontEnd, recording: Recording) -> TrackedRecording:
+def track_audio(front_end: FrontEnd, recording: Recording) -> AnalysedRecording:
     """The tracks alone, without the bands."""
     with AudioReader(recording, front_end.settings.audio) as audio:
         least = front_end.settings.track.min_frames
-        tracks = Tracks.join([window.own_tracks(least) for window in hear(audio, front_end)])
-        return TrackedRecording(audio.as_read(), tracks)
+        tracks = Tracks.join([window.own_tracks(least) for window in analyse(audio, front_end)])
+        return AnalysedRecording(audio.as_read(), tracks)
 
 
-def hear(audio: AudioReader, front_end: FrontEnd, *, first: int = 0) -> Iterator[Window]:
+def analyse(audio: AudioReader, front_end: FrontEnd, *, first: int = 0) -> Iterator[Window]:
     return _windows(_detected(audio, front_end), audio.recording, front_end.settings, first)
 
 
@@ -97,7 +97,7 @@ def _link(front_end: FrontEnd, scratch: Path, stored: Stored) -> tuple[Recording
 
 def _detect_and_link(front_end: FrontEnd, scratch: Path, recording: Recording) -> tuple[Recording, Path]:
     with AudioReader(recording, front_end.settings.audio) as audio:
-        path = spool(_pieces(hear(audio, front_end), front_end.settings), scratch)
+        path = spool(_pieces(analyse(audio, front_end), front_end.settings), scratch)
         return audio.as_read(), path
 
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import Settings
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import Settings
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.labels import label_key
+from birdhmm.core.recording import CHANNEL, Detection, Recording
+from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.io.audio import read_excerpts
-from birdhmm.labels import label_key
-from birdhmm.matcher.explanation import trace_of
-from birdhmm.matcher.model import Matcher
-from birdhmm.plots.matches import Panel, match_figure
-from birdhmm.recording import CHANNEL, Detection, Recording
 from birdhmm.report.exhibits import match_of
+from birdhmm.report.plots.matches import Panel, match_figure
+from birdhmm.species.matcher.explanation import trace_of
+from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.model import Model
-from birdhmm.tracks.front_end import FrontEnd
 
 _CONTEXT_S, _LONGEST_S, _SHOWN_S = 2.0, 120.0, 4.0
 
@@ -38,7 +38,7 @@ def plot_match(model: Model, front_end: FrontEnd, detections: Iterable[Detection
     species, first_s = known[label_key(found.species)], max(0.0, found.start_s - _CONTEXT_S)
     audio = Recording(found.path, columns={CHANNEL: str(found.channel)})
     samples = _read(audio, first_s, min(found.end_s, found.start_s + _LONGEST_S) + _CONTEXT_S, settings)
-    if not len(snr := front_end.hear(samples, rate)[2]):
+    if not len(snr := front_end.analyse(samples, rate)[2]):
         raise InputError(f"{found.path}: too short to draw")
     number, z, trace = match_of(found, snr, first_s, matcher.species[species], settings.detect)
     left_s = max(first_s, min(trace.edges_s.mean() + _SHOWN_S / 2, first_s + len(samples) / rate) - _SHOWN_S)

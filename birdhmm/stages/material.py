@@ -9,17 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray, single
-from birdhmm.classifier.distance import Passage, Voice, at_distance, passage_of, rate_of
-from birdhmm.classifier.negatives import synthetic_sound
-from birdhmm.classifier.network import pack
-from birdhmm.classifier.variation import draw_examples, notes_of
-from birdhmm.errors import InputError
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.errors import InputError
+from birdhmm.core.labels import BACKGROUND, label_key
+from birdhmm.core.parallel import run_all
+from birdhmm.core.recording import AudioKey, Recording, by_species
+from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
+from birdhmm.frontend.bands import BandRows
 from birdhmm.io.audio import read_excerpts
-from birdhmm.labels import BACKGROUND, label_key
-from birdhmm.parallel import run_all
-from birdhmm.recording import AudioKey, Recording, TrackedRecording, by_species
-from birdhmm.species.material import (
+from birdhmm.simulate.distance import Passage, Voice, at_distance, passage_of, rate_of
+from birdhmm.simulate.negatives import synthetic_sound
+from birdhmm.species.classifier.augmentation import draw_examples, notes_of
+from birdhmm.species.classifier.training import pack
+from birdhmm.species.model import Model
+from birdhmm.species.training.material import (
     ABSENT,
     FOLDS,
     PRESENT,
@@ -31,10 +34,7 @@ from birdhmm.species.material import (
     excerpts_of,
     sample_of,
 )
-from birdhmm.species.model import Model
 from birdhmm.stages.stored import Segment, read_segments
-from birdhmm.tracks.bands import BandRows
-from birdhmm.tracks.front_end import FrontEnd
 
 log = logging.getLogger(__name__)
 _MOST_EXAMPLES, _MOST_SAMPLES, _MOST_COPIES = 400_000, 900, 2400
@@ -163,7 +163,7 @@ class _Drawer:
                 self.material.excerpts.append((origin, excerpt))
                 left_s -= excerpt.seconds(settings.detect)
 
-    def _add_notes(self, item: TrackedRecording, origin: Origin, company: Sequence[BandRows], count: int) -> None:
+    def _add_notes(self, item: AnalysedRecording, origin: Origin, company: Sequence[BandRows], count: int) -> None:
         """A species also gives some of its notes, reversed or upside down, to the class of no species."""
         if UNSURE in origin.truth and origin.singer == self._none:
             return
@@ -174,7 +174,7 @@ class _Drawer:
 
     def _copies(
         self, members: Sequence[_Member], company: Sequence[Sequence[_Member]], count: int
-    ) -> Iterator[tuple[Origin, TrackedRecording, TrackedRecording]]:
+    ) -> Iterator[tuple[Origin, AnalysedRecording, AnalysedRecording]]:
         rng, singer = self._rng, members[0].origin.singer
         voiced = self._voiced(members[:count])
         background = [member for member in self._plan.classes[-1] if UNSURE not in member.origin.truth]
@@ -227,13 +227,13 @@ class _Drawer:
         [samples] = read_excerpts(located, [(start_s, end_s)], self._settings.audio, rate)
         if samples.shape[1] == 1:
             return samples[:, 0]
-        heard = (self._plan.front_end.hear(single(channel[:, None]), rate)[0] for channel in samples.T)
+        heard = (self._plan.front_end.analyse(single(channel[:, None]), rate)[0] for channel in samples.T)
         return samples[:, np.argmax([np.sum(10 ** (tracks.level_db / 20)) for tracks in heard])]  # as detect chooses
 
     def _read(self, member: _Member) -> Voice:
         [item] = read_segments([member.segment], self._settings.detect)
         return Voice(item, notes_of(item, self._settings))
 
-    def _stored(self, members: Sequence[_Member]) -> Iterator[TrackedRecording]:
+    def _stored(self, members: Sequence[_Member]) -> Iterator[AnalysedRecording]:
         for item in read_segments([member.segment for member in members], self._settings.detect):
             yield replace(item, bands=item.bands[:]) if len(item.bands) <= _HELD_FRAMES else item

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from birdhmm.errors import InputError, UsageError
-from birdhmm.io.archive import is_archive, kind_of, read_front_end
-from birdhmm.io.cluster_archives import read_clusters, write_clusters
-from birdhmm.io.model_archives import read_model, write_model
-from birdhmm.io.ownership import archive_kind, shard_of
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import read_table, write_table
-from birdhmm.io.track_archives import Piece, Stored, list_stored, read_peaks, read_tracks, write_recordings
-from birdhmm.labels import label_key
-from birdhmm.recording import CHANNEL, FOCUS
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.labels import label_key
+from birdhmm.core.recording import CHANNEL, FOCUS
+from birdhmm.io.archives.common import is_archive, kind_of, read_front_end
+from birdhmm.io.archives.models import read_model, write_model
+from birdhmm.io.archives.species import read_clusters, write_clusters
+from birdhmm.io.archives.tracks import Piece, Stored, list_stored, read_peaks, read_tracks, write_recordings
+from birdhmm.io.output.ownership import archive_kind, shard_of
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import read_table, write_table
 
 # Rows that agree in these columns are about the same sound, whatever answers they give.
 _PLACE = ("path", "id", "start_s", "end_s", "low_hz", "high_hz", "time_s", "frequency_hz", CHANNEL, *FOCUS)

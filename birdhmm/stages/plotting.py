@@ -8,24 +8,24 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from birdhmm.config import AudioSettings, Settings
-from birdhmm.errors import InputError, UsageError, nearest
+from birdhmm.core.config import AudioSettings, Settings
+from birdhmm.core.errors import InputError, UsageError, nearest
+from birdhmm.core.labels import label_key
+from birdhmm.core.recording import Recording, by_species
+from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
+from birdhmm.frontend.tracks import Tracks
 from birdhmm.io.audio import read_excerpts
-from birdhmm.io.selection import Selection
-from birdhmm.io.stretch_tables import read_stretches
-from birdhmm.io.tables import read_table, stream_table
-from birdhmm.labels import label_key
-from birdhmm.plots.results import curve_figure, precision_recall_figure
-from birdhmm.plots.sources import sources_figure
-from birdhmm.plots.spectrogram import tracks_figure
-from birdhmm.plots.syllables import dtw_figure
-from birdhmm.recording import Recording, TrackedRecording, by_species
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.stretches import read_stretches
+from birdhmm.io.tables.text import read_table, stream_table
+from birdhmm.report.plots.results import curve_figure, precision_recall_figure
+from birdhmm.report.plots.sources import sources_figure
+from birdhmm.report.plots.spectrogram import tracks_figure
+from birdhmm.report.plots.syllables import dtw_figure
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
+from birdhmm.species.syllables.discovery import match_all
 from birdhmm.stages.event_scoring import score_events
 from birdhmm.stages.scoring import score_species
-from birdhmm.syllables.discovery import match_all
-from birdhmm.tracks.front_end import FrontEnd
-from birdhmm.tracks.track_set import Tracks
 
 DEFAULT_SPAN_S = 8.0
 MAX_SPAN_S = 300.0
@@ -40,7 +40,7 @@ def choose_recording(recordings: Sequence[Recording], name: str | None) -> int:
     raise UsageError(f"no recording has {name} in its path or id" if name else "no recordings to draw")
 
 
-def plot_tracks(tracked: TrackedRecording, front_end: FrontEnd, start_s: float | None, end_s: float | None) -> Figure:
+def plot_tracks(tracked: AnalysedRecording, front_end: FrontEnd, start_s: float | None, end_s: float | None) -> Figure:
     """Without times, show the DEFAULT_SPAN_S that hold the most tracks."""
     recording, settings = tracked.recording, front_end.settings
     last_s = recording.start_s + recording.duration_s
@@ -55,7 +55,7 @@ def plot_tracks(tracked: TrackedRecording, front_end: FrontEnd, start_s: float |
     return tracks_figure(samples, start_s, tracked, settings.detect, title=title)
 
 
-def _busiest(tracked: TrackedRecording, front_end: FrontEnd) -> float:
+def _busiest(tracked: AnalysedRecording, front_end: FrontEnd) -> float:
     times = np.sort(tracked.tracks.times_s(front_end.settings.detect))
     best = (
         times[np.argmax(np.searchsorted(times, times + DEFAULT_SPAN_S - 0.5) - np.arange(len(times)))]
@@ -74,7 +74,7 @@ def choose_species(names: Sequence[str], wanted: str | None) -> int:
     return keys.index(label_key(wanted)) if wanted else 0
 
 
-def plot_dtw(tracked: Iterable[TrackedRecording], settings: Settings, species: str | None) -> Figure:
+def plot_dtw(tracked: Iterable[AnalysedRecording], settings: Settings, species: str | None) -> Figure:
     """Of a species' longest tracks, the two that match best."""
     groups = by_species(tracked)
     name = list(groups)[choose_species(list(groups), species)]

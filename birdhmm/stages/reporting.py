@@ -8,20 +8,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from birdhmm.config import Settings
-from birdhmm.errors import InputError
+from birdhmm.core.config import Settings
+from birdhmm.core.errors import InputError
+from birdhmm.core.labels import UNKNOWN, label_key
+from birdhmm.core.parallel import run_all
+from birdhmm.core.recording import CHANNEL, Detection, Recording
+from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.io.audio import read_excerpts
-from birdhmm.labels import UNKNOWN, label_key
-from birdhmm.matcher.explanation import trace_of
-from birdhmm.parallel import run_all
-from birdhmm.recording import CHANNEL, Detection, Recording
 from birdhmm.report.activity import Activity
 from birdhmm.report.exhibits import illustrated
 from birdhmm.report.media import sound_address
 from birdhmm.report.page import Example, Exhibit, Phrase, Syllable, catalogue_page, phrase_of, results_page, syllable_of
-from birdhmm.species.decoding import Decoder
+from birdhmm.species.decoding.decoder import Decoder
+from birdhmm.species.matcher.explanation import trace_of
 from birdhmm.species.model import Model, SpeciesModel, Unit
-from birdhmm.tracks.front_end import FrontEnd
 
 log = logging.getLogger(__name__)
 _MOST_SOUNDS, _MOST_PHRASES, _MOST_EXHIBITS = 1500, 240, 300  # so that the page stays quick to open

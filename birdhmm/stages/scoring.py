@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.labels import BACKGROUND, UNKNOWN, is_missing, label_key, usual_spellings
+from birdhmm.core.recording import AudioKey, Recording
+from birdhmm.eval.accuracy import Trial, accuracy, calibration_error, confusions, error_reduction, per_species, share_of
+from birdhmm.eval.ranking import ranking_scores
 from birdhmm.io.annotations import is_annotation_file
-from birdhmm.io.inputs import list_inputs
-from birdhmm.io.results import Result, read_decisions
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import read_table
-from birdhmm.labels import BACKGROUND, UNKNOWN, is_missing, label_key, usual_spellings
-from birdhmm.recording import AudioKey, Recording
-from birdhmm.scoring.accuracy import Trial, accuracy, confusions, error_reduction, per_species, share_of
-from birdhmm.scoring.calibration import calibration_error
-from birdhmm.scoring.ranking import ranking_scores
+from birdhmm.io.inputs.listing import list_inputs
+from birdhmm.io.tables.results import Result, read_decisions
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import read_table
 
 
 @dataclass(frozen=True)

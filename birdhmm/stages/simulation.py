@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from birdhmm.errors import UsageError, nearest
-from birdhmm.io.stretch_tables import write_stretches
-from birdhmm.io.tables import write_table
-from birdhmm.io.wav import write_wav
-from birdhmm.labels import label_key
+from birdhmm.core.errors import UsageError, nearest
+from birdhmm.core.labels import label_key
+from birdhmm.io.audio.wav import write_wav
+from birdhmm.io.tables.stretches import write_stretches
+from birdhmm.io.tables.text import write_table
 from birdhmm.simulate import song
 from birdhmm.simulate.sounds import CLASSES, shaped_noise
 from birdhmm.sources.bands import SAMPLE_RATE_HZ

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from birdhmm.errors import InputError
-from birdhmm.io.inputs import list_inputs
-from birdhmm.io.selection import Selection
-from birdhmm.io.stretch_tables import SourceTable, read_stretches
-from birdhmm.labels import label_key, usual_spellings
-from birdhmm.scoring.sets import SetTrials, segment_roll, set_scores
+from birdhmm.core.errors import InputError
+from birdhmm.core.labels import label_key, usual_spellings
+from birdhmm.eval.sets import SetTrials, segment_roll, set_scores
+from birdhmm.io.inputs.listing import list_inputs
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.stretches import SourceTable, read_stretches
 from birdhmm.sources.activity import Stretch
 
 Files = Mapping[str, Sequence[Stretch]]

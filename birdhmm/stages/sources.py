@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import AudioSettings, Settings
-from birdhmm.errors import InputError
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import AudioSettings, Settings
+from birdhmm.core.errors import InputError
+from birdhmm.core.labels import label_key
+from birdhmm.core.parallel import run_batch
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import USABLE_BAND
 from birdhmm.io.audio import AudioReader
-from birdhmm.labels import label_key
-from birdhmm.parallel import run_batch
-from birdhmm.recording import Recording
 from birdhmm.sources.activity import OTHER, Stretch, stretches_of
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
 from birdhmm.sources.examples import COPIES, make_examples
@@ -20,7 +21,6 @@ from birdhmm.sources.model import SourceModel
 from birdhmm.sources.network import Network, train_network
 from birdhmm.sources.presence import PresenceModel
 from birdhmm.sources.subsets import check_size, train_subset_model
-from birdhmm.tracks.front_end import USABLE_BAND
 
 _PIECE = 10 * SAMPLE_RATE_HZ
 _CLASS_PIECES = 120  # about how many are kept of each class, so that long recordings fit in memory

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from birdhmm.config import DetectSettings
-from birdhmm.errors import InputError
-from birdhmm.io.archive import read_settings
-from birdhmm.io.inputs import list_inputs
-from birdhmm.io.selection import Selection
-from birdhmm.io.track_archives import Stored, list_stored, read_tracks
-from birdhmm.recording import Recording, TrackedRecording
-from birdhmm.species.splits import cut, in_focus, snr_in_focus
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import AnalysedRecording
+from birdhmm.frontend.selections import cut, in_focus, snr_in_focus
+from birdhmm.io.archives.common import read_settings
+from birdhmm.io.archives.tracks import Stored, list_stored, read_tracks
+from birdhmm.io.inputs.listing import list_inputs
+from birdhmm.io.tables.selection import Selection
 
 _SLACK_S = 1e-3
 
@@ -53,7 +54,7 @@ def _holds(stored: Recording, archive_channel: int, wanted: Recording) -> bool:
     )
 
 
-def read_segments(segments: Iterable[Segment], settings: DetectSettings) -> Iterator[TrackedRecording]:
+def read_segments(segments: Iterable[Segment], settings: DetectSettings) -> Iterator[AnalysedRecording]:
     whole, held = None, None
     for segment in segments:
         if whole is None or segment.stored != held:

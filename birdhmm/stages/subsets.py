@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from birdhmm.config import DetectSettings
-from birdhmm.errors import InputError
-from birdhmm.recording import Recording, TrackedRecording, by_species
-from birdhmm.species.splits import cut, first_share, pauses, time_parts, utterances
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import Recording, by_species
+from birdhmm.eval.splits import first_share, pauses, time_parts, utterances
+from birdhmm.frontend.analysis import AnalysedRecording
+from birdhmm.frontend.selections import cut
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class SubsetPlan:
     pauses_db: float | None = None  # in place of utterances
 
 
-def make_subset(tracked: Iterable[TrackedRecording], plan: SubsetPlan, settings: DetectSettings) -> list[Recording]:
+def make_subset(tracked: Iterable[AnalysedRecording], plan: SubsetPlan, settings: DetectSettings) -> list[Recording]:
     chosen = []
     for species, items in by_species(tracked).items():
         items = items[: plan.per_species]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from birdhmm.io.archive import get_recordings, read_settings, reading
-from birdhmm.io.cluster_archives import read_clusters
-from birdhmm.io.model_archives import read_model
-from birdhmm.io.selection import Selection
-from birdhmm.io.track_archives import list_stored
+from birdhmm.io.archives.common import get_recordings, read_settings, reading
+from birdhmm.io.archives.models import read_model
+from birdhmm.io.archives.species import read_clusters
+from birdhmm.io.archives.tracks import list_stored
+from birdhmm.io.tables.selection import Selection
 from birdhmm.species.model import Model
 
 

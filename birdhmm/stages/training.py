@@ -8,22 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from birdhmm.config import Settings
-from birdhmm.errors import InputError, UsageError
+from birdhmm.core.config import Settings
+from birdhmm.core.errors import InputError, UsageError
+from birdhmm.core.labels import BACKGROUND, label_key
+from birdhmm.core.parallel import WHOLE, Shard, run_all
+from birdhmm.core.recording import Recording, by_species, require_label
+from birdhmm.frontend.analysis import FrontEnd
+from birdhmm.frontend.tracks import Tracks
 from birdhmm.hmm.baum_welch import Engine, expectations
-from birdhmm.io.output import scratch_beside
-from birdhmm.io.selection import Selection
-from birdhmm.labels import BACKGROUND, label_key
-from birdhmm.parallel import WHOLE, Shard, run_all
-from birdhmm.recording import Recording, by_species, require_label
-from birdhmm.species.clustering import cluster_species
+from birdhmm.io.output.files import scratch_beside
+from birdhmm.io.tables.selection import Selection
 from birdhmm.species.model import UNCLUSTERED, Model, SpeciesClusters, SpeciesModel, digest_of, places_of
-from birdhmm.species.training import Plan, check_budget, plan_models, train_units, with_examples
+from birdhmm.species.syllables.clustering import cluster_species
+from birdhmm.species.syllables.training import Plan, check_budget, plan_models, train_units, with_examples
 from birdhmm.stages.calibration import calibrate
 from birdhmm.stages.front_end import track_all
 from birdhmm.stages.stored import Segment, list_segments, read_segments
-from birdhmm.tracks.front_end import FrontEnd
-from birdhmm.tracks.track_set import Tracks
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import load_settings
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import load_settings
+from birdhmm.core.recording import Recording
 from birdhmm.io.audio import measure, read_excerpts
-from birdhmm.recording import Recording
 
 MIXTURE_RATE_HZ, MIXTURE_S, LEVEL = 48_000, 15, 0.02
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.hmm import engines
+from birdhmm.hmm import baum_welch
 from tests.conftest import birdhmm
 from tests.helpers import RATE, rows
 
@@ -113,6 +113,6 @@ def test_a_mistake_gets_one_line(model, mixed, monkeypatch, line, status, messag
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(staged, tmp_path, monkeypatch):
-    monkeypatch.setattr(engines, "find_spec", lambda name: None)
+    monkeypatch.setattr(baum_welch, "find_spec", lambda name: None)
     outcome = birdhmm("train-hmm", staged / "tracks.h5", "--engine", "pomegranate", "-o", tmp_path / "m.h5", status=2)
     assert "pip install '.[pomegranate]'" in outcome.err

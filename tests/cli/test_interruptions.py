@@ -95,7 +95,7 @@ def test_decoding_resumes_and_notices_what_has_changed(corpus, model, tmp_path, 
     if change == "torn":
         os.truncate(journal, journal.stat().st_size - 9)
     if change == "code":
-        monkeypatch.setattr("birdhmm.io.journal.code_digest", lambda: "a later commit")
+        monkeypatch.setattr("birdhmm.io.output.journal.code_digest", lambda: "a later commit")
     command += ["--threshold", 1] if change == "setting" else []
     expected, work, calls = birdhmm(*command).out, decoding._work, []
     monkeypatch.setattr(decoding, "_work", lambda *arguments: calls.append(1) or work(*arguments))

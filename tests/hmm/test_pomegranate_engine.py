@@ -4,7 +4,7 @@ import pytest
 from birdhmm.hmm.baum_welch import expectations
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
-from birdhmm.io.model_archives import read_model
+from birdhmm.io.archives.models import read_model
 from tests.conftest import birdhmm
 from tests.helpers import random_hmm, rows, sample
 

@@ -3,8 +3,8 @@
 import numpy as np
 import soundfile
 
-from birdhmm.io.inputs import list_inputs
-from birdhmm.io.selection import Selection
+from birdhmm.io.inputs.listing import list_inputs
+from birdhmm.io.tables.selection import Selection
 
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
 EVENTS = "path,start_s,end_s,species,confidence,low_hz,high_hz\n"

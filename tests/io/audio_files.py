@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.config import AudioSettings
+from birdhmm.core.config import AudioSettings
+from birdhmm.core.recording import Recording
 from birdhmm.io.audio import AudioReader
-from birdhmm.recording import Recording
 
 RATE = 16_000
 

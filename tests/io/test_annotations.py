@@ -10,10 +10,10 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from birdhmm.errors import InputError
-from birdhmm.io.annotation_writers import Box, MarkedFile, write_audacity, write_raven
+from birdhmm.core.errors import InputError
 from birdhmm.io.annotations import read_annotations
-from birdhmm.io.selection import Selection
+from birdhmm.io.annotations.writers import ExportedBox, MarkedFile, write_audacity, write_raven
+from birdhmm.io.tables.selection import Selection
 from tests.conftest import QUICK, birdhmm
 from tests.helpers import RATE, rows
 from tests.io.annotation_files import EVENTS, RAVEN
@@ -78,7 +78,7 @@ BOXES = st.lists(
 @given(BOXES, st.booleans())
 def test_what_is_written_reads_back(tmp_path_factory, drawn, raven):
     path = tmp_path_factory.mktemp("marks") / "a.txt"
-    boxes = [Box(ms / 1000, (ms + size) / 1000, hz, hz + 500, text, text) for ms, size, hz, text in drawn]
+    boxes = [ExportedBox(ms / 1000, (ms + size) / 1000, hz, hz + 500, text, text) for ms, size, hz, text in drawn]
     file = MarkedFile("/a.wav", 1e5, RATE, boxes)
     write_raven(path, [file]) if raven else write_audacity(path, file)
     assert sorted(marks(path)) == sorted(box[:5] for box in boxes)

@@ -7,13 +7,13 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from birdhmm.arrays import offsets_of
-from birdhmm.errors import InputError
-from birdhmm.io.output import replacing
-from birdhmm.io.selection import Selection
-from birdhmm.io.track_archives import list_stored, read_tracks, write_recordings
-from birdhmm.recording import Recording
-from birdhmm.tracks.track_set import Tracks
+from birdhmm.core.arrays import offsets_of
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.tracks import Tracks
+from birdhmm.io.archives.tracks import list_stored, read_tracks, write_recordings
+from birdhmm.io.output.files import replacing
+from birdhmm.io.tables.selection import Selection
 from tests.conftest import birdhmm
 
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.config import load_settings
-from birdhmm.errors import InputError
+from birdhmm.core.config import load_settings
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import CHANNEL, Recording
 from birdhmm.io.audio import measure
-from birdhmm.recording import CHANNEL, Recording
 from birdhmm.stages.front_end import load_front_end, track_audio
 from tests.conftest import birdhmm
 from tests.helpers import RATE, rows, scene

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.audio import measure
 from tests.io.audio_files import RATE, assert_tones_at, chunk, pcm, read, tones, wav, write
 

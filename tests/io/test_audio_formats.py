@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.audio import measure, sndfile
 from birdhmm.io.audio.ffmpeg import Ffmpeg
 from birdhmm.io.suffixes import AUDIO_SUFFIXES, UNREADABLE_SUFFIXES

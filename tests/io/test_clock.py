@@ -2,7 +2,7 @@
 
 import pytest
 
-from birdhmm.io.clock import start_of
+from birdhmm.io.audio.clock import start_of
 from tests.conftest import birdhmm
 from tests.helpers import rows
 from tests.io.audio_files import audiomoth_comment, chunk, pcm, tones, wav, write

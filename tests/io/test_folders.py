@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from birdhmm.errors import InputError
-from birdhmm.io.inputs import list_inputs, list_training
-from birdhmm.io.selection import Selection
+from birdhmm.core.errors import InputError
+from birdhmm.io.inputs.listing import list_inputs, list_training
+from birdhmm.io.tables.selection import Selection
 from tests.conftest import birdhmm
 from tests.helpers import rows
 from tests.io.annotation_files import marked, raven, recordings, write

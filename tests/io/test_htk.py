@@ -8,8 +8,8 @@ import h5py
 import numpy as np
 import pytest
 
+from birdhmm.io.archives.models import read_model
 from birdhmm.io.htk import write_macros
-from birdhmm.io.model_archives import read_model
 from tests.conftest import birdhmm
 
 

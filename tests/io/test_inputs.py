@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from birdhmm.errors import InputError
-from birdhmm.io.inputs import list_inputs
-from birdhmm.io.selection import Condition, Selection
-from birdhmm.io.tables import read_table, write_table
+from birdhmm.core.errors import InputError
+from birdhmm.io.inputs.listing import list_inputs
+from birdhmm.io.tables.selection import Condition, Selection
+from birdhmm.io.tables.text import read_table, write_table
 from tests.conftest import birdhmm
 from tests.helpers import rows
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from tests.conftest import birdhmm
 from tests.helpers import RATE, rows, scene
 from tests.io.annotation_files import EVENTS, RAVEN, marked, raven, recordings, write

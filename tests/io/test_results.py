@@ -2,9 +2,9 @@
 
 import pytest
 
-from birdhmm.errors import InputError
-from birdhmm.io.results import read_decisions, read_detections
-from birdhmm.io.selection import Selection
+from birdhmm.core.errors import InputError
+from birdhmm.io.tables.results import read_decisions, read_detections
+from birdhmm.io.tables.selection import Selection
 from tests.conftest import birdhmm
 from tests.io.audio_files import tones, triggered
 

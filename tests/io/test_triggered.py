@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.config import AudioSettings
+from birdhmm.core.config import AudioSettings
+from birdhmm.core.recording import Recording
 from birdhmm.io.audio import AudioReader, measure
-from birdhmm.recording import Recording
 from tests.conftest import birdhmm
 from tests.helpers import rows
 from tests.io.audio_files import RATE, audiomoth_comment, chunk, read, tones, triggered

@@ -40,7 +40,7 @@ def serve(address):
         "plotting",
     ):
         importlib.import_module(f"birdhmm.stages.{name}")
-    importlib.import_module("birdhmm.config").load_settings("paper")
+    importlib.import_module("birdhmm.core.config").load_settings("paper")
     with type("Server", (socketserver.ForkingMixIn, socketserver.UnixStreamServer), {})(address, Command) as server:
         print(flush=True)
         server.serve_forever()

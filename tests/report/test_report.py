@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from birdhmm.recording import Detection
+from birdhmm.core.recording import Detection
 from birdhmm.report.activity import Activity, charts
 from tests.conftest import QUICK, birdhmm
 
@@ -99,7 +99,7 @@ def test_a_season_is_summed_into_few_cells_and_keeps_its_best_detections():
     activity = Activity()
     for n in range(20_000):
         time = datetime.fromordinal(738_000 + n % 200).replace(hour=5)
-        activity.add(Detection(f"/{n % 200}.wav", n, n + 1, "wren", 0.99 if n in (7, 207, 8) else 0.7, 0, 1, time))
+        activity.add(Detection(n, n + 1, 0, 1, f"/{n % 200}.wav", "wren", 0.99 if n in (7, 207, 8) else 0.7, time))
     assert [found.path for found in activity.best(2)] in (["/7.wav", "/8.wav"], ["/8.wav", "/7.wav"])
     by_clock, by_date = (chart.rows["wren"] for chart in charts({"wren": activity}))
     assert (by_clock[10], sum(by_date), len(by_date)) == (20_000, 20_000, 40)

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from birdhmm.config import load_settings
-from birdhmm.errors import UsageError
+from birdhmm.core.config import load_settings
+from birdhmm.core.errors import UsageError
 from birdhmm.sources.bands import PAPER_BANDS, SAMPLE_RATE_HZ
 from birdhmm.sources.subsets import SubsetModel, check_size, sum_of
 from tests.helpers import random_hmm

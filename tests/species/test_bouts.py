@@ -3,10 +3,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from birdhmm.io.clock import time_in
-from birdhmm.species import bouts
-from birdhmm.species.bouts import choose_species, joined
-from birdhmm.species.events import NOBODY, Event
+from birdhmm.io.audio.clock import time_in
+from birdhmm.species.decoding import bouts
+from birdhmm.species.decoding.bouts import choose_species, joined
+from birdhmm.species.decoding.events import NOBODY, Event
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -26,13 +26,13 @@ def test_the_chosen_set_is_the_best_of_all_subsets(seed):
 
 def test_bouts_join_across_short_pauses_and_keep_species_apart():
     def event(start_s, species, confidence, hz):
-        return Event(start_s, start_s + 1, species, confidence > 0.5, confidence, hz, hz + 100, 1)
+        return Event(start_s, start_s + 1, hz, hz + 100, species, confidence > 0.5, confidence, 1)
 
     found = joined(
         [event(0, 1, 0.6, 900), event(1.5, 2, 0.9, 1), event(2, 1, 0.8, 500), event(5, 1, 0.7, 1), event(3, 1, 0.2, 1)],
         1.5,
     )
-    assert found[0] == Event(0, 3, 1, True, 0.8, 500, 1000, 2)
+    assert found[0] == Event(0, 3, 500, 1000, 1, True, 0.8, 2)
     assert [(bout.start_s, bout.best_guess, bout.named) for bout in found[1:]] == [
         (1.5, 2, True),
         (3, 1, False),

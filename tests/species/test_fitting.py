@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from birdhmm.classifier.confidence import Confidence, logistic
-from birdhmm.species.bags import song_bags
-from birdhmm.species.calibration import Trial
-from birdhmm.species.fitting import fitted
-from birdhmm.species.thresholds import naming_its_examples, wary_of_strangers
+from birdhmm.species.confidence.bags import song_bags
+from birdhmm.species.confidence.fitting import fitted
+from birdhmm.species.confidence.model import Confidence, logistic
+from birdhmm.species.confidence.thresholds import naming_its_examples, wary_of_strangers
+from birdhmm.species.training.pipeline import Trial
 
 CUES = ("lead", "vote")  # one of the network's, and one of the matcher's
 FEW = np.array([0, 1.0, 0, 0])

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from birdhmm.config import load_settings
+from birdhmm.core.config import load_settings
+from birdhmm.frontend.bands import NO_BANDS
+from birdhmm.frontend.tracks import Tracks
+from birdhmm.frontend.windows import Window
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
-from birdhmm.species.decoding import Decoder
+from birdhmm.species.decoding.decoder import Decoder
 from birdhmm.species.model import REST, Model, SpeciesModel, Unit
-from birdhmm.species.training import Plan, plan_models, train_units
-from birdhmm.tracks.bands import NO_BANDS
-from birdhmm.tracks.track_set import Tracks
-from birdhmm.tracks.windows import Window
+from birdhmm.species.syllables.training import Plan, plan_models, train_units
 
 CLUSTERS = {"varied": np.repeat(np.arange(5), [20, 20, 20, 20, 20]), "plain": np.repeat(np.arange(3), [90, 6, 4])}
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.annotations.audacity import LABEL_LINE, read_audacity
 from birdhmm.io.annotations.marks import Annotations
 from birdhmm.io.annotations.raven import BEGIN, read_raven
 from birdhmm.io.annotations.tabular import read_timed_table
-from birdhmm.io.places import named_times
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import first_lines, possible_headers
+from birdhmm.io.tables.places import named_times
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import first_lines, possible_headers
 
 _SUFFIXES = (".txt", ".tsv", ".csv")
 

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.annotations.marks import Annotations, Author, mark_of
-from birdhmm.io.places import TimeColumns
-from birdhmm.io.receipts import receipt_for, was_changed
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import Row, column_key, decimal_mark, read_text
+from birdhmm.io.output.receipts import receipt_for, was_changed
+from birdhmm.io.tables.places import TimeColumns
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import Row, column_key, decimal_mark, read_text
 
 LABEL_LINE = re.compile(r"\s*\d[\d.,e+-]* *\t *\d[\d.,e+-]*(\t|\s*$)", re.IGNORECASE)
 _CONFIDENCE = re.compile(r"0[.,]\d+|[01]([.,]0+)?")

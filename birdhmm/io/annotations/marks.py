@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from birdhmm.errors import InputError
-from birdhmm.io.places import TimeColumns, band_of
-from birdhmm.io.tables import Row
+from birdhmm.core.errors import InputError
+from birdhmm.core.intervals import Box
+from birdhmm.io.tables.places import TimeColumns, band_of
+from birdhmm.io.tables.text import Row
 
 
 class Author(Enum):
@@ -17,15 +18,11 @@ class Author(Enum):
 
 
 @dataclass(frozen=True)
-class Mark:
+class Mark(Box):
     """One selection or label."""
 
     where: str
     path: str  # of its audio, if the file names it
-    start_s: float
-    end_s: float
-    low_hz: float
-    high_hz: float
     label: str
     cells: Mapping[str, str]
     channel: int = 0  # from 1; 0 if it is not of one channel
@@ -56,4 +53,4 @@ def mark_of(row: Row, times: TimeColumns, band: tuple[str, str], label: str) -> 
     start_s, end_s = times.times_s(row)
     if start_s is None or end_s is None or end_s < start_s:
         raise InputError(f"{row.where}: needs a start time, and an end time that is not before it")
-    return Mark(row.where, "", start_s, end_s, *band_of(row, *band), " ".join(label.split()), row.cells)
+    return Mark(start_s, end_s, *band_of(row, *band), row.where, "", " ".join(label.split()), row.cells)

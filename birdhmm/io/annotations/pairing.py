@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.paths import absolute
 from birdhmm.io.suffixes import AUDIO_SUFFIXES
 

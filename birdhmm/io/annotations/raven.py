@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.annotations.marks import Annotations, Author, Mark, mark_of
 from birdhmm.io.annotations.tabular import annotations_of, is_birdnet, label_column, with_audio
-from birdhmm.io.cells import channel_in, number_in
-from birdhmm.io.places import TimeColumns
-from birdhmm.io.selection import Selection
-from birdhmm.io.tables import Row, Table, column_key, read_table
+from birdhmm.io.tables.cells import channel_in, number_in
+from birdhmm.io.tables.places import TimeColumns
+from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.text import Row, Table, column_key, read_table
 
 BEGIN = "begin_time_(s)"
 EXPORTED = "Exported As"  # an export's own label, by which a correction in either other column is known

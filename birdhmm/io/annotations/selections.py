@@ -4,11 +4,11 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import CHANNEL, GUESS, Recording
 from birdhmm.io.annotations.marks import Annotations, Author
-from birdhmm.io.manifest import Listed, require_filled
-from birdhmm.io.selection import Selection
-from birdhmm.recording import CHANNEL, GUESS, Recording
+from birdhmm.io.tables.manifest import Listed, require_filled
+from birdhmm.io.tables.selection import Selection
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from birdhmm.errors import InputError
+from birdhmm.core.errors import InputError
 from birdhmm.io.annotations.marks import Annotations, Author, Mark, NoLabelsError, mark_of
 from birdhmm.io.paths import relocate
-from birdhmm.io.places import time_columns
-from birdhmm.io.selection import Selection, require_column
-from birdhmm.io.tables import Table, column_key, read_table
+from birdhmm.io.tables.places import time_columns
+from birdhmm.io.tables.selection import Selection, require_column
+from birdhmm.io.tables.text import Table, column_key, read_table
 
 _LABEL_NAMES = ("species", "class", "annotation", "label", "common_name", "species_code", "scientific_name")
 _AUDIO_NAMES = ("begin_path", "begin_file", "file", "filepath", "file_path", "filename", "file_name", "in_file")

@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 import soxr
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import AudioSettings
-from birdhmm.errors import InputError
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import AudioSettings
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import Recording
 from birdhmm.io.audio.formats import open_source
 from birdhmm.io.audio.source import AudioError, Source
 from birdhmm.io.suffixes import CONVERTERS
-from birdhmm.recording import Recording
 
 MIN_RATE_HZ, MAX_RATE_HZ = 2000, 1_000_000
 MAX_CHANNELS = 64

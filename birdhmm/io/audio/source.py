@@ -6,7 +6,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
-from birdhmm.arrays import FloatArray
+from birdhmm.core.arrays import FloatArray
 
 # Each block has shape (samples, channels), and comes with the number of its first sample in the recording.
 Blocks = Generator[tuple[int, FloatArray], None, None]

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from birdhmm.arrays import FloatArray
-from birdhmm.config import AudioSettings
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import AudioSettings
+from birdhmm.core.recording import Recording
 from birdhmm.io.audio import AudioReader
-from birdhmm.io.inputs import list_inputs, present
-from birdhmm.io.manifest import write_manifest
-from birdhmm.io.selection import Selection
-from birdhmm.recording import Recording
+from birdhmm.io.inputs.listing import list_inputs, present
+from birdhmm.io.tables.manifest import write_manifest
+from birdhmm.io.tables.selection import Selection
 
 RATE_HZ = 48_000
 

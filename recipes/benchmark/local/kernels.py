@@ -13,15 +13,15 @@ from hmmlearn.hmm import GMMHMM, GaussianHMM
 from tables import Results, markdown, write_page
 from timing import CPUS, Timer, call, ratio, rounds
 
+from birdhmm.core.recording import Recording
 from birdhmm.hmm.baum_welch import expectations
 from birdhmm.hmm.model import Hmm
 from birdhmm.hmm.viterbi import ViterbiScorer
-from birdhmm.io.archive import read_front_end
-from birdhmm.io.model_archives import read_model
-from birdhmm.recording import Recording
+from birdhmm.io.archives.common import read_front_end
+from birdhmm.io.archives.models import read_model
+from birdhmm.species.syllables.discovery import match_all
+from birdhmm.species.syllables.dtw import search_starts
 from birdhmm.stages.front_end import track_audio
-from birdhmm.syllables.discovery import match_all
-from birdhmm.syllables.dtw import search_starts
 
 TRACKS, MODELS = 300, 60
 os.sched_setaffinity(0, CPUS[:1])

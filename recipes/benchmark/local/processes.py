@@ -8,7 +8,7 @@ import soundfile
 from tables import Results, markdown, write_page
 from timing import BIRDHMM, CPUS, Timer, process, ratio, rounds
 
-from birdhmm.config import load_settings
+from birdhmm.core.config import load_settings
 
 HERE, HOUR, FILES = Path(__file__).parent, "audio/hour.wav", "audio/last-fold.csv"
 birdnet = "".join(sys.argv[1:])

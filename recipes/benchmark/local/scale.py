@@ -9,7 +9,7 @@ from joined_audio import samples_of
 from tables import read_rows, write_page, write_rows
 from timing import BIRDHMM, CPUS, process
 
-from birdhmm.recording import Recording
+from birdhmm.core.recording import Recording
 
 COPIES, COPY_RATE_HZ, MANY_TRACKS = 10, 24_000, 50_000
 

@@ -11,12 +11,12 @@ import numpy as np
 import scipy.fft
 from mixing import first_channel
 
-from birdhmm.arrays import FloatArray
-from birdhmm.io.inputs import list_inputs, present
-from birdhmm.io.manifest import with_file_stamp, write_manifest
-from birdhmm.io.selection import Selection
-from birdhmm.io.wav import write_wav
-from birdhmm.recording import Recording
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.recording import Recording
+from birdhmm.io.audio.wav import write_wav
+from birdhmm.io.inputs.listing import list_inputs, present
+from birdhmm.io.tables.manifest import with_file_stamp, write_manifest
+from birdhmm.io.tables.selection import Selection
 
 RATE_HZ, SONG_S, CLIP_S = 24_000, 6, 15
 LEVELS_DB = (5, 0, -5)

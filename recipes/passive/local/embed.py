@@ -8,8 +8,8 @@ from birdnet import PIECE, RATE_HZ, BirdNet
 from distant import listed
 from mixing import first_channel
 
-from birdhmm.io.output import replacing
-from birdhmm.parallel import Shard
+from birdhmm.core.parallel import Shard
+from birdhmm.io.output.files import replacing
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model")

@@ -18,18 +18,18 @@ from distant import listed
 from practice import Job, jobs_of
 from scipy.optimize import minimize
 
-from birdhmm.arrays import FloatArray
-from birdhmm.classifier.confidence import Confidence
-from birdhmm.config import load_settings
-from birdhmm.io.output import write_text
-from birdhmm.io.selection import Selection
-from birdhmm.parallel import run_all
-from birdhmm.recording import AudioKey, by_species
-from birdhmm.species.bags import KINDS, Bags, blend_of, recording_bags, song_bags
-from birdhmm.species.calibration import Trial, trial_of
-from birdhmm.species.material import Origin, Sample, sample_of
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import load_settings
+from birdhmm.core.parallel import run_all
+from birdhmm.core.recording import AudioKey, by_species
+from birdhmm.io.output.files import write_text
+from birdhmm.io.tables.selection import Selection
+from birdhmm.species.confidence.bags import KINDS, Bags, blend_of, recording_bags, song_bags
+from birdhmm.species.confidence.model import Confidence
+from birdhmm.species.decoding.songs import MATCHER_CUES, NETWORK_CUES, RECORDING_CUES, SONG_CUES
 from birdhmm.species.model import Model, SpeciesModel
-from birdhmm.species.songs import MATCHER_CUES, NETWORK_CUES, RECORDING_CUES, SONG_CUES
+from birdhmm.species.training.material import Origin, Sample, sample_of
+from birdhmm.species.training.pipeline import Trial, trial_of
 from birdhmm.stages.calibration import train_and_try
 from birdhmm.stages.front_end import load_front_end, track_all
 from birdhmm.stages.stored import Segment, list_segments, read_segments

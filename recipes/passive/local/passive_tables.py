@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tables import Results, markdown, read_rows, resampled, write_page
 
-from birdhmm.scoring.ranking import ranking_scores
+from birdhmm.eval.ranking import ranking_scores
 
 Row = dict[str, str]
 Figure = dict[str, float] | None

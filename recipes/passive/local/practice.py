@@ -10,10 +10,10 @@ from distant import LEVELS_DB, RATE_HZ, SONG_S, busiest, far_off, in_background,
 from mixing import MIXTURE_RATE_HZ, mixtures
 from short_clips import clips_of
 
-from birdhmm.arrays import FloatArray
-from birdhmm.io.wav import write_wav
-from birdhmm.labels import BACKGROUND
-from birdhmm.recording import Recording
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.labels import BACKGROUND
+from birdhmm.core.recording import Recording
+from birdhmm.io.audio.wav import write_wav
 
 WINDOW_S, WINDOW_SONG_S, DISTANT_S = 5, 3, 10
 

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, softmax
 from tables import read_rows, write_rows
 
-from birdhmm.arrays import FloatArray, IntArray
+from birdhmm.core.arrays import FloatArray, IntArray
 
 Rows = list[dict[str, str]]
 BIRDNET_THRESHOLD, PROBE_THRESHOLD = 0.25, 0.5  # the first is BirdNET-Analyzer's default

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from distant import RATE_HZ, busiest, listed, samples_of
 
-from birdhmm.arrays import FloatArray
-from birdhmm.io.manifest import write_manifest
-from birdhmm.recording import Recording
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.recording import Recording
+from birdhmm.io.tables.manifest import write_manifest
 
 CLIP_S, CLIPS = 0.8, 4
 

@@ -8,8 +8,8 @@ import soxr
 from distant import RATE_HZ, far_off, in_background
 from tables import write_rows
 
-from birdhmm.arrays import FloatArray
-from birdhmm.io.wav import write_wav
+from birdhmm.core.arrays import FloatArray
+from birdhmm.io.audio.wav import write_wav
 from birdhmm.simulate.song import SAMPLE_RATE_HZ, Syllable, invent_repertoire, record_bird
 
 WINDOW_S = 4

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from mixing import MIXTURE_RATE_HZ, first_channel, mixtures
 
-from birdhmm.io.inputs import list_inputs, present
-from birdhmm.io.manifest import with_file_stamp, write_manifest
-from birdhmm.io.selection import Selection
-from birdhmm.io.wav import write_wav
-from birdhmm.recording import Recording
+from birdhmm.core.recording import Recording
+from birdhmm.io.audio.wav import write_wav
+from birdhmm.io.inputs.listing import list_inputs, present
+from birdhmm.io.tables.manifest import with_file_stamp, write_manifest
+from birdhmm.io.tables.selection import Selection
 
 RATES_HZ = {"mixtures": MIXTURE_RATE_HZ, "narrow": 16_000}
 

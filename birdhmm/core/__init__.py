@@ -1,0 +1,1 @@
+"""Types and services that every other part uses: errors, labels, settings, recordings and worker processes."""

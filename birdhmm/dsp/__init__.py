@@ -1,0 +1,1 @@
+"""Signal processing: spectra, filterbanks, filters and tones."""

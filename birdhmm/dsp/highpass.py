@@ -1,0 +1,72 @@
+"""A streaming fourth-order Butterworth high-pass filter.
+
+It runs on the differences between samples, so that an offset gives exactly nothing. One product of a
+matrix and a vector takes 12 of them, with the 4 numbers of the state, to 12 outputs and the next state.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.jit.kernels import kernel
+from birdhmm.jit.vectors import LANES, greater, load, maximum, padded, splat, store
+
+_STEP = LANES - 4
+
+
+def high_passed(blocks: Iterable[FloatArray], *, cutoff_hz: float, sample_rate_hz: int) -> Iterator[FloatArray]:
+    """From blocks of (samples, channels), yield (channels, samples). A cutoff of 0 filters nothing."""
+    if not cutoff_hz:
+        yield from (single(block.T) for block in blocks)
+        return
+    matrix, waiting, states = _matrix(cutoff_hz / sample_rate_hz), None, single([])
+
+    def filtered(channels: FloatArray, count: int) -> FloatArray:
+        out = np.empty((len(channels), count + LANES), np.float32)
+        for samples, state, row in zip(channels, states, out, strict=True):
+            _highpass(samples, count, matrix, state, row)
+        return out[:, :count]
+
+    for block in blocks:
+        if len(block):
+            if waiting is None:  # as if the first sample had always been there, so an offset makes no click
+                waiting, states = block[:1].T, np.zeros((block.shape[1], LANES), np.float32)
+            joined = np.empty((len(waiting), waiting.shape[1] + len(block)), np.float32)
+            np.concatenate([waiting, block.T], axis=1, out=joined)
+            count = (joined.shape[1] - 1) // _STEP * _STEP  # whole steps, so that rounding ignores the block size
+            yield filtered(joined, count)
+            waiting = joined[:, count:]
+    if waiting is not None:
+        yield filtered(single(np.pad(waiting, ((0, 0), (0, _STEP)))), _STEP)[:, : waiting.shape[1] - 1]
+
+
+@cache
+def _matrix(cutoff: float) -> FloatArray:
+    """Row k is what input k adds. The state is the real and the imaginary parts of two decaying modes."""
+    analogue = np.tan(np.pi * cutoff) * np.exp(1j * np.pi * np.array([5, 7, -5, -7]) / 8)
+    poles = (1 + analogue) / (1 - analogue)
+    gain = np.prod(1 + poles).real / 16
+    residues = np.array([gain * (pole - 1) ** 3 / np.prod(pole - poles[poles != pole]) for pole in poles[:2]])
+    rows = []
+    for unit in np.eye(LANES):
+        modes, outputs = unit[_STEP:].view(complex), []
+        for difference in unit[:_STEP]:
+            modes = poles[:2] * modes + difference
+            outputs.append(2 * (residues @ modes).real)
+        rows.append([*outputs, *modes.view(float)])
+    return padded(np.array(rows))
+
+
+@kernel
+def _highpass(samples: FloatArray, count: int, matrix: FloatArray, state: FloatArray, out: FloatArray) -> None:
+    for start in range(0, count, _STEP):
+        total = splat(1e-20)  # keeps a decay into digital silence out of the slow subnormal range
+        for k in range(_STEP):
+            at = np.uint64(start + k)
+            total += load(matrix, k * LANES) * (samples[at + np.uint64(1)] - samples[at])
+        first = total + load(matrix, 12 * LANES) * state[12] + load(matrix, 13 * LANES) * state[13]
+        total = first + (load(matrix, 14 * LANES) * state[14] + load(matrix, 15 * LANES) * state[15])
+        store(state, 0, total)
+        store(out, start, total * greater(maximum(total, 0 - total), 1e-15))

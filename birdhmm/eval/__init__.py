@@ -1,0 +1,1 @@
+"""Evaluation: accuracy, ranking, set scores, bootstrap intervals, folds and splits."""

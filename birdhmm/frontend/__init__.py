@@ -1,0 +1,1 @@
+"""From samples to spectral peaks, frequency tracks, notes and spectrograms."""

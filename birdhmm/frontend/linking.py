@@ -1,0 +1,156 @@
+"""Link peaks into frequency tracks, and apply the paper's five rules in their order."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, single
+from birdhmm.core.config import Settings, TrackSettings
+from birdhmm.frontend.peaks import NO_PEAKS, Peaks
+from birdhmm.frontend.tracks import NO_TRACKS, Tracks, track_features
+from birdhmm.jit.kernels import kernel
+
+_BATCH_PEAKS = 20_000
+
+
+def find_tracks(stream: Iterable[Peaks], settings: Settings) -> Tracks:
+    """One recording's tracks, in order of their first frames. How `stream` is cut makes no difference."""
+    rules = settings.track
+    if rules.drop_window_s:
+        tracks = Tracks.join([_link(peaks, settings) for peaks in _cut_at_pauses(stream, rules.max_gap_frames)])
+        level_db = _mean_level_db(tracks)
+        return _refined(tracks, level_db, _loudest_nearby(tracks, level_db, settings), rules)
+    loudest_db = -np.inf
+    parts = []
+    for peaks in _cut_at_pauses(stream, rules.max_gap_frames):
+        part = _link(peaks, settings)
+        level_db = _mean_level_db(part)
+        loudest_db = level_db.max(initial=loudest_db)
+        # What is too quiet now will be at the end too, so a long recording need not keep it.
+        parts.append(part.take(np.flatnonzero(level_db >= loudest_db - rules.max_drop_db)))
+    tracks = Tracks.join(parts)
+    return _refined(tracks, _mean_level_db(tracks), loudest_db, rules)
+
+
+def _refined(tracks: Tracks, level_db: FloatArray, loudest_db: FloatArray | float, rules: TrackSettings) -> Tracks:
+    kept = level_db >= loudest_db - rules.max_drop_db
+    if rules.min_median_hz:
+        kept &= _median_hz(tracks) >= rules.min_median_hz
+    return tracks.take(np.flatnonzero(kept))
+
+
+def _loudest_nearby(tracks: Tracks, level_db: FloatArray, settings: Settings) -> FloatArray:
+    """The level of the loudest track that sounds within the window of each one's middle."""
+    reach = round(settings.track.drop_window_s / settings.detect.hop_s)
+    first = tracks.first_frame - tracks.first_frame[:1]
+    end = first + tracks.lengths + 2 * reach
+    loudest_db = np.full(end.max(initial=0), -1000.0)
+    _spread(first, end, level_db, loudest_db)
+    return loudest_db[(first + end) // 2]
+
+
+@kernel
+def _spread(first: IntArray, end: IntArray, level_db: FloatArray, loudest_db: FloatArray) -> None:
+    for track in range(len(first)):
+        span = loudest_db[first[track] : end[track]]
+        for frame in range(len(span)):
+            span[frame] = max(span[frame], level_db[track])
+
+
+def _cut_at_pauses(stream: Iterable[Peaks], max_gap_frames: int) -> Iterator[Peaks]:
+    """Regroup the stream into batches that no track can cross."""
+    waiting = [NO_PEAKS]
+    count = 0
+    for peaks in stream:
+        count += len(peaks)
+        pauses = np.flatnonzero(np.diff(peaks["frame"]) > max_gap_frames + 1)
+        if count >= _BATCH_PEAKS and len(pauses):
+            yield np.concatenate([*waiting, peaks[: pauses[-1] + 1]])
+            peaks = peaks[pauses[-1] + 1 :]
+            waiting, count = [], len(peaks)
+        waiting.append(peaks)
+    yield np.concatenate(waiting)
+
+
+def _link(peaks: Peaks, settings: Settings) -> Tracks:
+    """Linking, and the three rules that need nothing from the rest of the recording."""
+    rules, bin_hz = settings.track, settings.detect.bin_hz
+    frame, frequency_hz = peaks["frame"].copy(), peaks["frequency_hz"].copy()
+    own = np.arange(len(peaks))
+    after, before = np.full(len(peaks), -1), np.full(len(peaks), -1)
+
+    _pair(frame, frequency_hz, 1, rules.max_step_bins * bin_hz, after, before)
+    run = _heads(before)
+    short = np.bincount(run)[run] < rules.min_run_frames
+    after[short] = before[short] = own[short]  # no longer free to pair, and each on its own
+    for gap in range(rules.max_gap_frames + 1):
+        _pair(frame, frequency_hz, gap + 1, rules.max_gap_bins * bin_hz, after, before)
+
+    head = _heads(before)
+    last = np.flatnonzero(after < 0)
+    last = last[frame[last] - frame[head[last]] + 1 >= rules.min_frames]
+    if not len(last):
+        return NO_TRACKS
+    last = last[np.argsort(head[last])]
+    first_frame = frame[head[last]]
+    offsets = offsets_of(frame[last] - first_frame + 1)
+
+    members = np.flatnonzero(np.isin(head, head[last]))
+    members = members[np.argsort(head[members], kind="stable")]
+    track = np.searchsorted(head[last], head[members])
+    rows = offsets[track] + frame[members] - first_frame[track]
+    contour, level_db = (
+        single(np.interp(np.arange(offsets[-1]), rows, peaks[name][members])) for name in ("frequency_hz", "level_db")
+    )
+    return Tracks(first_frame, offsets, track_features(contour, offsets, rules), level_db)
+
+
+def _mean_level_db(tracks: Tracks) -> FloatArray:
+    energy = 10 ** (tracks.level_db.astype(np.float64) / 10)
+    return 10 * np.log10(np.add.reduceat(energy, tracks.offsets[:-1]) / tracks.lengths)
+
+
+def _median_hz(tracks: Tracks) -> FloatArray:
+    track = np.repeat(np.arange(len(tracks)), tracks.lengths)
+    ordered = tracks.frequency_hz[np.lexsort((tracks.frequency_hz, track))]
+    start = tracks.offsets[:-1]
+    return (ordered[start + (tracks.lengths - 1) // 2] + ordered[start + tracks.lengths // 2]) / 2
+
+
+@kernel
+def _pair(
+    frame: IntArray, frequency_hz: FloatArray, step: int, reach_hz: float, after: IntArray, before: IntArray
+) -> None:
+    """Join loose ends to loose beginnings `step` frames later, the closest in frequency first."""
+    count = len(frame)
+    start = later = 0
+    while start < count:
+        end = start
+        while end < count and frame[end] == frame[start]:
+            end += 1
+        while later < count and frame[later] < frame[start] + step:
+            later += 1
+        later_end = later
+        while later_end < count and frame[later_end] == frame[start] + step:
+            later_end += 1
+        while True:
+            closest, best_i, best_j = reach_hz, -1, -1
+            for i in range(start, end):
+                if after[i] < 0:
+                    for j in range(later, later_end):
+                        distance = abs(frequency_hz[i] - frequency_hz[j])
+                        if before[j] < 0 and distance <= closest:
+                            closest, best_i, best_j = distance, i, j
+            if best_i < 0:
+                break
+            after[best_i], before[best_j] = best_j, best_i
+        start = end
+
+
+@kernel
+def _heads(before: IntArray) -> IntArray:
+    """The first peak of each peak's chain."""
+    head = np.empty(len(before), np.int64)
+    for i in range(len(before)):
+        head[i] = head[before[i]] if 0 <= before[i] < i else i
+    return head

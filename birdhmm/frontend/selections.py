@@ -1,0 +1,60 @@
+"""Cut a stretch or a box out of analysed audio. A track belongs to the stretch that holds its middle."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import AnalysedRecording
+from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr, snr_band_of
+from birdhmm.frontend.tracks import Tracks
+
+_SPARE_S, _SPARE_BANDS = 0.05, 2  # round a selection, since people draw boxes tightly
+
+
+def cut(whole: AnalysedRecording, stretch: Recording, settings: DetectSettings) -> AnalysedRecording:
+    """The part of a tracked recording that `stretch` names, with frames counted from the stretch's start."""
+    source = whole.recording
+    start_s, end_s = stretch.start_s, stretch.last_s
+    middle_s = middles_s(whole, settings)
+    tracks = whole.tracks.take(np.flatnonzero((start_s <= middle_s) & (middle_s < end_s)))
+    shift = round((start_s - source.start_s) / settings.hop_s)
+    duration_s = max(0.0, min(end_s, source.start_s + source.duration_s) - start_s)
+    first, end = max(0, shift), shift + round(duration_s / settings.hop_s)
+    return AnalysedRecording(
+        replace(stretch, duration_s=duration_s, sample_rate_hz=source.sample_rate_hz),
+        replace(tracks, first_frame=tracks.first_frame - shift),
+        whole.bands[first:end],
+        whole.snr[round(first / SLICE_FRAMES) : end // SLICE_FRAMES],
+    )
+
+
+def in_focus(tracks: Tracks, recording: Recording, settings: DetectSettings) -> Tracks:
+    """Of a selection, the tracks that it touches in time and that are centred in its band."""
+    if not recording.focus:
+        return tracks
+    start_s, end_s, low_hz, high_hz = recording.focus
+    first_s, last_s, lowest_hz, highest_hz = tracks.boxes(settings, recording.start_s).T
+    middle_hz = (lowest_hz + highest_hz) / 2
+    return tracks.take(
+        np.flatnonzero((first_s < end_s) & (last_s > start_s) & (low_hz <= middle_hz) & (middle_hz <= high_hz))
+    )
+
+
+def snr_in_focus(snr: Snr, recording: Recording, settings: DetectSettings, *, first_slice: int = 0) -> Snr:
+    """Of a selection, what lies inside its box. The rest is put at the noise floor."""
+    if not recording.focus:
+        return snr
+    start_s, end_s, low_hz, high_hz = recording.focus
+    time_s = recording.start_s + (first_slice + np.arange(len(snr)) + 0.5) * SLICE_FRAMES * settings.hop_s
+    low, high = snr_band_of(np.array([low_hz, high_hz]), settings)
+    during = (start_s - _SPARE_S <= time_s) & (time_s <= end_s + _SPARE_S)
+    band = np.arange(SNR_BANDS)
+    return snr * np.outer(during, (low - _SPARE_BANDS <= band) & (band <= high + _SPARE_BANDS))
+
+
+def middles_s(item: AnalysedRecording, settings: DetectSettings) -> FloatArray:
+    frames = item.tracks.first_frame + (item.tracks.lengths - 1) / 2
+    return item.recording.start_s + settings.first_centre_s + frames * settings.hop_s

@@ -1,0 +1,106 @@
+"""A set of frequency tracks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, rows_of, single
+from birdhmm.core.config import DetectSettings, TrackSettings
+from birdhmm.hmm.model import Sequences
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """Tracks stacked one after another. Each has a value for every frame from its first to its last."""
+
+    first_frame: IntArray  # (tracks,)
+    offsets: IntArray  # (tracks + 1,)
+    features: FloatArray  # (frames, 3): frequency in Hz, delta, acceleration
+    level_db: FloatArray  # (frames,)
+
+    @staticmethod
+    def join(parts: Sequence["Tracks"]) -> "Tracks":
+        parts = [NO_TRACKS, *parts]
+        return Tracks(
+            np.concatenate([part.first_frame for part in parts]),
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.features for part in parts]),
+            np.concatenate([part.level_db for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.first_frame)
+
+    @property
+    def lengths(self) -> IntArray:
+        return np.diff(self.offsets)
+
+    @property
+    def frequency_hz(self) -> FloatArray:
+        return self.features[:, 0]
+
+    @property
+    def end_frame(self) -> IntArray:
+        return self.first_frame + self.lengths
+
+    def range_hz(self) -> tuple[FloatArray, FloatArray]:
+        """Each track's lowest and highest frequency."""
+        starts = self.offsets[:-1]
+        return np.minimum.reduceat(self.frequency_hz, starts), np.maximum.reduceat(self.frequency_hz, starts)
+
+    def peak_db(self) -> FloatArray:
+        return np.maximum.reduceat(self.level_db, self.offsets[:-1])
+
+    @property
+    def sequences(self) -> Sequences:
+        return Sequences(self.features, self.offsets)
+
+    def take(self, chosen: IntArray) -> "Tracks":
+        rows = rows_of(self.offsets, chosen)
+        return Tracks(
+            self.first_frame[chosen],
+            offsets_of(self.lengths[chosen]),
+            self.features[rows],
+            self.level_db[rows],
+        )
+
+    def since(self, frame: int) -> "Tracks":
+        """What follows a frame that every track holds."""
+        kept = self.frames() >= frame
+        first_frame = np.full(len(self), frame)
+        return Tracks(first_frame, offsets_of(self.end_frame - frame), self.features[kept], self.level_db[kept])
+
+    def frames(self) -> IntArray:
+        """The frame of every row."""
+        return np.arange(len(self.features)) + np.repeat(self.first_frame - self.offsets[:-1], self.lengths)
+
+    def times_s(self, settings: DetectSettings) -> FloatArray:
+        """The centre of every frame, from the start of the audio read."""
+        return settings.first_centre_s + self.frames() * settings.hop_s
+
+    def boxes(self, settings: DetectSettings, start_s: float) -> FloatArray:
+        """Rows of start_s, end_s, low_hz and high_hz, for audio that begins at `start_s`."""
+        edges = np.column_stack([self.first_frame, self.end_frame]) - 0.5
+        return np.column_stack([start_s + settings.first_centre_s + edges * settings.hop_s, *self.range_hz()])
+
+
+NO_TRACKS = Tracks(np.empty(0, np.int64), np.zeros(1, np.int64), np.empty((0, 3), np.float32), np.empty(0, np.float32))
+
+
+def deltas(values: FloatArray, offsets: IntArray, *, half_width: int) -> FloatArray:
+    """HTK's regression slope, in units a frame, of stacked sequences whose edge values are repeated."""
+    lengths = np.diff(offsets)
+    first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
+    frame = np.arange(len(values))
+    slope = np.zeros(values.shape)
+    for step in range(1, half_width + 1):
+        slope += step * (values[np.minimum(frame + step, last)] - values[np.maximum(frame - step, first)])
+    return slope / (2 * sum(step**2 for step in range(1, half_width + 1)))
+
+
+def track_features(frequency_hz: FloatArray, offsets: IntArray, settings: TrackSettings) -> FloatArray:
+    """Shape (frames, 3): Hz, Hz a frame, and Hz a frame squared."""
+    delta = deltas(frequency_hz, offsets, half_width=settings.delta_half_width)
+    acceleration = deltas(delta, offsets, half_width=settings.acceleration_half_width)
+    return single(np.column_stack([frequency_hz, delta, acceleration]))

@@ -1,0 +1,234 @@
+"""What all HDF5 archives share: the header, the detector, the table of recordings, and stacked arrays."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import yaml
+from numpy.typing import NDArray
+
+from birdhmm import __version__
+from birdhmm.core.config import Settings, load_settings
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import Recording
+from birdhmm.frontend.analysis import FrontEnd
+from birdhmm.hmm.gaussians import Mixtures
+from birdhmm.io.archives.migrations import FORMAT_VERSION, Archive, migrated
+from birdhmm.io.output.files import replacing
+from birdhmm.io.output.ownership import current_claim
+from birdhmm.io.suffixes import ARCHIVE_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Kind:
+    maker: str
+    fixed: tuple[str, ...]  # the sections of the settings that shaped its content
+
+
+KINDS = {
+    "detector": Kind("train-detector", ("detect", "detector_training")),
+    "peaks": Kind("detect", ("detect",)),
+    "tracks": Kind("track", ("detect", "track")),
+    "clusters": Kind("cluster", ("detect", "track", "cluster")),
+    "model": Kind("train or train-hmm", ("detect", "track", "syllables", "hmm")),
+    "sources": Kind("train-sources", ("sources",)),
+}
+_WRITE_BYTES = 4_000_000
+_MIXTURE_ARRAYS = ("weights", "means", "variances")
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() in ARCHIVE_SUFFIXES or (path.is_file() and h5py.is_hdf5(path))
+
+
+class _Stream(io.FileIO):
+    """Keeps a failure to write for later, because HDF5 crashes when it meets one. It also takes no file locks."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        left = memoryview(data)
+        try:
+            while left and not self.failure:
+                left = left[super().write(left) :]
+        except OSError as error:
+            self.failure = error.with_traceback(None)
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = self.failure or error.with_traceback(None)
+            return 0
+
+
+@contextmanager
+def writing_settings(path: Path, kind: str, settings: Settings, *, also: Sequence[str] = ()) -> Iterator[Any]:
+    """A new archive. `also` names sections that shaped this one, beyond those that shape all of its kind.
+
+    Those sections are stored whole. Of the others, only the user's departures from the defaults are passed on to later
+    stages, so a release can add a setting there without changing the format.
+    """
+    shaping = [name for name, _ in settings if name in (*KINDS[kind].fixed, *also)]
+    defaults, later = load_settings().model_dump(), dict[str, dict[str, Any]]()
+    for name, section in settings:
+        if name not in shaping and (chosen := {key: value for key, value in section if value != defaults[name][key]}):
+            later[name] = chosen
+    header = {"kind": kind, "format_version": FORMAT_VERSION, "tool_version": __version__}
+    if shard := current_claim().shard:
+        header["shard"] = shard
+    with replacing(path) as temporary, _Stream(temporary, "w+") as stream:
+        try:
+            with h5py.File(stream, "w") as file:
+                file.attrs.update(header, settings=settings.to_yaml(shaping), later_settings=yaml.safe_dump(later))
+                yield file
+        finally:
+            if stream.failure:
+                raise stream.failure
+
+
+@contextmanager
+def writing(path: Path, kind: str, front_end: FrontEnd, *, also: Sequence[str] = ()) -> Iterator[Any]:
+    with writing_settings(path, kind, front_end.settings, also=also) as file:
+        put_mixtures(file, "detector", front_end.detector)
+        yield file
+
+
+@contextmanager
+def reading(path: Path, *kinds: str) -> Iterator[Archive]:
+    """Open an archive of one of these kinds (or of any). Damage met inside the block becomes an InputError."""
+    wanted = " or ".join(f"a {kind} archive (from birdhmm {KINDS[kind].maker})" for kind in kinds)
+    if not path.is_file():
+        raise InputError(
+            f"{path}: {'not a file' if path.exists() else 'no such file'}; wanted {wanted or 'an archive'}"
+        )
+    try:
+        if not h5py.is_hdf5(path):
+            raise InputError(f"{path}: not an archive" + (f"; wanted {wanted}" if kinds else ""))
+        with h5py.File(path, "r", locking=False) as file:
+            kind, version = file.attrs.get("kind"), file.attrs.get("format_version")
+            if version is not None and version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: format version {version}, but this birdhmm reads up to {FORMAT_VERSION}; upgrade it"
+                )
+            if kind not in KINDS:
+                raise InputError(f"{path}: an HDF5 file, but not a birdhmm archive")
+            if kinds and kind not in kinds:
+                raise InputError(f"{path}: a {kind} archive; wanted {wanted}")
+            yield migrated(file)
+    except PermissionError:
+        raise InputError(f"{path}: permission denied") from None
+    except (OSError, KeyError, ValueError, TypeError, IndexError, RuntimeError, yaml.YAMLError):
+        raise InputError(f"{path}: the archive is damaged or incomplete; make it again") from None
+
+
+def kind_of(path: Path, *kinds: str) -> str:
+    with reading(path, *kinds) as file:
+        return file.attrs["kind"]
+
+
+def read_settings(path: Path, *kinds: str) -> Settings:
+    with reading(path, *kinds) as file:
+        return _settings_of(file)
+
+
+def _settings_of(file: Archive) -> Settings:
+    later = yaml.safe_load(file.attrs["later_settings"])
+    tree = {name: section | later.get(name, {}) for name, section in load_settings().model_dump().items()}
+    return Settings.model_validate(tree | yaml.safe_load(file.attrs["settings"]))
+
+
+def read_front_end(paths: Sequence[Path], kind: str) -> FrontEnd:
+    """The settings and detector of archives that must agree in them."""
+    found = []
+    for path in paths:
+        with reading(path, kind) as file:
+            found.append(FrontEnd(_settings_of(file), get_mixtures(file, "detector")))
+        require_same_front_end(found[0], found[-1], KINDS[kind].fixed, ours=paths[0], theirs=path)
+    return found[0]
+
+
+def require_same_front_end(
+    first: FrontEnd, second: FrontEnd, sections: Sequence[str], *, ours: Path, theirs: Path
+) -> None:
+    first.settings.require_same(second.settings, sections, ours=str(ours), theirs=str(theirs))
+    if not np.array_equal(first.detector.means, second.detector.means):
+        raise InputError(f"{ours} and {theirs} were made with different detectors")
+
+
+def put(group: Any, name: str, values: NDArray[Any]) -> None:
+    """Store an array with a checksum, so that damage is noticed and not decoded."""
+    group.create_dataset(name, data=values, fletcher32=values.size > 0)
+
+
+def put_mixtures(file: Any, group: str, mixtures: Mixtures) -> None:
+    for name in _MIXTURE_ARRAYS:
+        put(file, f"{group}/{name}", getattr(mixtures, name))
+
+
+def get_mixtures(file: Any, group: str) -> Mixtures:
+    return Mixtures(*(file[group][name][:] for name in _MIXTURE_ARRAYS))
+
+
+def put_text(group: Any, name: str, texts: Sequence[str]) -> None:
+    encoded = np.array([text.encode() for text in texts], np.bytes_)
+    values = encoded.astype(h5py.string_dtype("utf-8", encoded.itemsize))
+    group.create_dataset(name, data=values, **({"fletcher32": True, "compression": "gzip"} if texts else {}))
+
+
+def get_text(group: Any, name: str) -> list[str]:
+    return [text.decode() for text in group[name][:]]
+
+
+class Growing:
+    """A dataset that gains rows as a batch runs."""
+
+    def __init__(self, file: Any, name: str, first: NDArray[Any], *, compressed: bool = False) -> None:
+        row = first.shape[1:]
+        chunks = {"chunks": (2048 if compressed else 8192, *row), "compression": "lzf" if compressed else None}
+        self._dataset = file.create_dataset(
+            name, (0, *row), first.dtype, maxshape=(None, *row), fletcher32=True, **chunks
+        )
+        self._waiting, self._waiting_bytes = [first], 0
+        self.size = len(first)
+
+    def add(self, rows: Any) -> None:
+        self._waiting.append(rows)
+        self._waiting_bytes += rows.nbytes
+        self.size += len(rows)
+        if self._waiting_bytes > _WRITE_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        start = len(self._dataset)
+        if self.size > start:
+            self._dataset.resize(self.size, axis=0)
+            self._dataset[start:] = np.concatenate(self._waiting)
+        self._waiting, self._waiting_bytes = [], 0
+
+
+def put_recordings(file: Any, recordings: Sequence[Recording]) -> None:
+    group = file.create_group("recordings")
+    for name in ("path", "label", "id"):
+        put_text(group, name, [getattr(recording, name) for recording in recordings])
+    put_text(group, "columns", [json.dumps(dict(recording.columns)) for recording in recordings])
+    for name in ("start_s", "end_s", "duration_s"):  # an open end becomes NaN
+        put(group, name, np.array([getattr(recording, name) for recording in recordings], np.float64))
+    put(group, "sample_rate_hz", np.array([recording.sample_rate_hz for recording in recordings], np.int64))
+
+
+def get_recordings(file: Any) -> list[Recording]:
+    group = file["recordings"]
+    texts = (get_text(group, name) for name in ("path", "label", "id", "columns"))
+    numbers = (group[name][:].tolist() for name in ("start_s", "end_s", "duration_s", "sample_rate_hz"))
+    return [
+        Recording(path, label, name, start_s, None if np.isnan(end_s) else end_s, json.loads(row), duration_s, rate)
+        for path, label, name, row, start_s, end_s, duration_s, rate in zip(*texts, *numbers, strict=True)
+    ]

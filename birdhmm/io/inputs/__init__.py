@@ -1,0 +1,1 @@
+"""From a command's inputs to a checked list of recordings."""

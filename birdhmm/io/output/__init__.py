@@ -1,0 +1,1 @@
+"""Write files safely: atomically, resumably, and never over a person's work."""

@@ -1,0 +1,1 @@
+"""CSV tables: manifests and results."""

@@ -1,0 +1,128 @@
+"""Where in its file a row lies: the columns that give its times, and its band."""
+
+import logging
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from birdhmm.core.errors import InputError
+from birdhmm.core.recording import ANY_HZ, FOCUS
+from birdhmm.io.tables.cells import number_in
+from birdhmm.io.tables.text import Row, Table
+
+log = logging.getLogger(__name__)
+
+_MILLISECONDS = "ms|msec|millis|milliseconds"
+_UNIT = rf"(?:in)?(?:{_MILLISECONDS}|s|secs?|seconds?)?"
+_START = re.compile(rf"(?:(?:t|time)?(?:start|begin|onset)(?:time)?|[tx]min){_UNIT}")
+_END = re.compile(rf"(?:(?:t|time)?(?:end|stop|finish)(?:time)?|[tx]max){_UNIT}")
+_OFFSET = re.compile(rf"(?:file)?offset(?:time)?{_UNIT}")  # an end beside an onset, a start beside a duration
+_DURATION = re.compile(rf"(?:duration|dur|length|deltatime){_UNIT}")
+_FROM, _TO = re.compile(f"from{_UNIT}"), re.compile(f"to{_UNIT}")
+_OTHER_UNIT = re.compile(r"(start|begin|onset|end|offset)(time)?(samples?|frames?|index|mins?|minutes?|h|hours?|hms)")
+_LIKE_A_TIME = re.compile(r"start|begin|onset|offset|time|(?<![a-z])(end|from|t)(?![a-z])")
+_DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*|\d{8}[T_ ]\d+.*")
+_POSITION = re.compile(r"[\d.,]+ ?s?|\d+:\d\d([.,]\d+)?")
+
+
+@dataclass(frozen=True)
+class TimeColumns:
+    """The names of a table's time columns. Any may be empty."""
+
+    start: str = "start_s"
+    end: str = "end_s"
+    duration: str = ""
+
+    def times_s(self, row: Row) -> tuple[float | None, float | None]:
+        start_s, end_s, duration_s = (_seconds(row, name) for name in (self.start, self.end, self.duration))
+        return start_s, end_s if duration_s is None else round((start_s or 0) + duration_s, 9)
+
+    def stretch(self, row: Row) -> tuple[float, float | None]:
+        """Start and end. No end means the end of the file."""
+        start_s, end_s = self.times_s(row)
+        start_s = start_s or 0.0
+        if end_s is not None and end_s <= start_s:
+            end, start = self.end or "the end", self.start or "the start"
+            raise InputError(f"{row.where}: {end} ({end_s:g}) must be after {start} ({start_s:g})")
+        return start_s, end_s
+
+
+OWN_TIMES, SELECTION_TIMES = TimeColumns(), TimeColumns(*FOCUS[:2])
+
+
+def named_times(columns: Sequence[str], source: object) -> TimeColumns:
+    """The time columns, by their names alone."""
+
+    def named(pattern: re.Pattern[str], own: str = "") -> str:
+        found = [own] if own in columns else [name for name in columns if pattern.fullmatch(_letters(name))]
+        if len(found) > 1:
+            raise InputError(f"{source}: {' and '.join(found)} could give the same time; rename one of them")
+        return "".join(found)
+
+    start, end = named(_START, "start_s"), named(_END, "end_s")
+    if not (start or end) and named(_FROM) and named(_TO):
+        start, end = named(_FROM), named(_TO)
+    if start:
+        end = end or named(_OFFSET)
+    elif end == "stop":  # alone, it is a stop on a survey route
+        end = ""
+    elif named(_OFFSET) and (end or named(_DURATION)):
+        start = named(_OFFSET)
+    return TimeColumns(start, end, named(_DURATION) if start and not end else "")
+
+
+def time_columns(table: Table, path: Path) -> TimeColumns:
+    """The time columns. One that looks like a time in the recording and is not used is named."""
+    values = {name: next(filter(None, (row.cells[name] for row in table.rows)), "") for name in table.columns}
+    dated = [name for name, value in values.items() if _DATE.fullmatch(value)]
+    times = named_times([name for name in table.columns if name not in dated], path)
+    if times.start and (times.end or times.duration):
+        return times
+    advice = "give seconds from the start of the file as start_s and end_s"
+    if times.start not in ("", OWN_TIMES.start) and values[times.start]:
+        log.warning(
+            "%s: %s has no end beside it, so each row runs to the end of its file; %s", path, times.start, advice
+        )
+    for name, value in values.items():
+        if not value or name in (times.start, times.end, *FOCUS):
+            continue
+        if _OTHER_UNIT.fullmatch(_letters(name)):
+            raise InputError(f"{path}: {name} is not in seconds; {advice}, or rename the column")
+        if name in dated and (_START.fullmatch(_letters(name)) or _END.fullmatch(_letters(name))):
+            log.warning("%s: %s holds dates, so it does not cut the recordings; to cut them, %s", path, name, advice)
+        elif _POSITION.fullmatch(value) and _LIKE_A_TIME.search(name):
+            log.warning("%s: %s looks like a time, but is not used; to cut the recordings, %s", path, name, advice)
+    return times
+
+
+def band_of(row: Row, low: str, high: str) -> tuple[float, float]:
+    """In Hz. An empty cell leaves that side open."""
+    low_hz, high_hz = number_in(row, low) or 0.0, number_in(row, high) or ANY_HZ
+    if high_hz < low_hz:
+        raise InputError(f"{row.where}: {high} ({high_hz:g}) must not be below {low} ({low_hz:g})")
+    return low_hz, high_hz
+
+
+def focus_of(row: Row) -> tuple[float, float, float, float] | None:
+    """The selection in a row that `list` wrote."""
+    if not row.cells.get(FOCUS[0]):
+        return None
+    start_s, end_s = SELECTION_TIMES.stretch(row)
+    return start_s, end_s or math.inf, *band_of(row, *FOCUS[2:])
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+def _seconds(row: Row, column: str) -> float | None:
+    if ":" in (text := row.cells.get(column, "")):
+        raise InputError(
+            f"{row.where}: {column} must be a number of seconds from the start of the file, not {text}; "
+            "if it is the time of day, rename the column"
+        )
+    if (value := number_in(row, column)) is None:
+        return None
+    return value / 1000 if re.search(f"({_MILLISECONDS})$", _letters(column)) else value

@@ -1,0 +1,1 @@
+"""Feed-forward neural networks and their training. Knows nothing of birds."""

@@ -1,0 +1,1 @@
+"""The neural network that gives each note a posterior over the species."""

@@ -1,0 +1,56 @@
+"""Where each species' threshold lies."""
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray
+from birdhmm.species.confidence.bags import Bags
+from birdhmm.species.confidence.model import Confidence, logistic
+
+_ABSENT_FOR_EACH_PRESENT = 7.5
+# The trials of a small model hold few other birds, so false alarms from sound that they lack are allowed for too:
+# for each kind of model, so many for each present bird at the starting threshold, falling at this rate a logit.
+_UNSEEN_ALARMS, _UNSEEN_DECAY = np.array([0, 0.3, 0.3, 0.3]), 0.7
+_STIFFNESS = np.array([0.15, 0.005, 0.005, 0.005])  # the species of a large model are already calibrated together
+_HIT_SOFTNESS, _ALARM_SOFTNESS = 1.0, 0.7  # in logits: a trial near a threshold counts partly on either side
+_MIN_THRESHOLD, _MAX_THRESHOLD = 0.1, 0.95
+_UNNAMED_EXAMPLES, _EXAMPLE_MARGIN = 0.1, 0.5  # a few examples may be mislabelled; the margin is in logits
+
+
+def best_thresholds(weights: FloatArray, bags: Bags, thresholds: FloatArray) -> FloatArray:
+    """Each moves towards where its species' trials have the best F-measure."""
+    logits, found = bags.logits(weights), thresholds.copy()
+    steps = np.linspace(-1.5, 4, 56)
+    unseen, stiffness = _UNSEEN_ALARMS @ bags.blend, np.prod(_STIFFNESS**bags.blend)
+    alarm_weight = _ABSENT_FOR_EACH_PRESENT * bags.odds
+    for species, threshold in enumerate(thresholds):
+        present, absent = ((bags.species == species) & (bags.right == right) for right in (True, False))
+        if present.any() and absent.any():
+            levels = np.log(threshold / (1 - threshold)) + steps[:, None]
+            hits = logistic((logits[present] - levels) / _HIT_SOFTNESS) @ bags.weight[present]
+            alarms = logistic((logits[absent] - levels) / _ALARM_SOFTNESS) @ bags.weight[absent] * alarm_weight
+            birds_and_unseen = bags.weight[present].sum() * (1 + unseen * np.exp(-_UNSEEN_DECAY * steps))
+            merit = 2 * hits / (hits + alarms + birds_and_unseen) - stiffness * steps**2
+            found[species] = round(min(float(logistic(levels[merit.argmax(), 0])), _MAX_THRESHOLD), 2)
+    return found
+
+
+def wary_of_strangers(confidence: Confidence, bags: Bags, share: float) -> Confidence:
+    """Raise the lowest thresholds until no more than this share of the untaught birds would be named."""
+    if not (wrong := bags.stranger & ~bags.right).any():  # a taught bird may sing beside a stranger
+        return confidence
+    firsts = np.unique(bags.trial[wrong], return_index=True)[1]
+    best = np.maximum.reduceat(bags.logits(confidence.weights)[wrong], firsts)
+    level = logistic(np.quantile(best, 1 - share, weights=bags.weight[wrong][firsts], method="inverted_cdf"))
+    return Confidence(
+        confidence.weights, np.maximum(confidence.thresholds, round(min(float(level), _MAX_THRESHOLD), 2))
+    )
+
+
+def naming_its_examples(confidence: Confidence, bags: Bags) -> Confidence:
+    """Lower any threshold at which a species' own training examples would go unnamed."""
+    logits, thresholds = bags.logits(confidence.weights), confidence.thresholds.copy()
+    for species in np.unique(bags.species[bags.right]):
+        weakest = np.quantile(logits[bags.right & (bags.species == species)], _UNNAMED_EXAMPLES, method="lower")
+        most = max(_MIN_THRESHOLD, round(float(logistic(weakest - _EXAMPLE_MARGIN)), 2))
+        thresholds[species] = min(thresholds[species], most)
+    return Confidence(confidence.weights, thresholds)

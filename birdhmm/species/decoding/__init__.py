@@ -1,0 +1,1 @@
+"""From analysed audio to events, and to one decision for a recording."""

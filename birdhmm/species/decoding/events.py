@@ -1,0 +1,96 @@
+"""Who sings when: each song's box, its confidence, and the HMM that matched it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from birdhmm.core.arrays import BoolArray, FloatArray
+from birdhmm.core.config import DetectSettings
+from birdhmm.core.intervals import Box
+from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, STEP_DB, snr_frequency_of
+from birdhmm.species.decoding.songs import Songs
+from birdhmm.species.matcher.model import Matcher
+from birdhmm.species.matcher.search import CELL_SLICES, starts_and_shifts
+
+NOBODY = -1
+_OWN_SHARE = 0.4  # of the strongest note's, for another to be part of the box
+_NEARLY_BEST = 0.75  # likewise for a match
+LEAST_Z = 2.0  # a weaker match is no reason
+_SURE_Z, _NEAR_PITCH = 5.0, 1.4
+_SOUNDING_DB = 14  # over the noise floor
+_SPARE_CELLS = 2
+
+
+@dataclass(frozen=True)
+class Match:
+    hmm: int  # among those of its species
+    z: float
+
+
+@dataclass(frozen=True)
+class Event(Box):
+    best_guess: int  # a species, or NOBODY
+    named: bool
+    confidence: float
+    notes: int
+    match: Match | None = None
+
+
+def worth_listing(songs: Songs, confidence: FloatArray, named: BoolArray) -> Iterator[int]:
+    """Every named song; and of the others, those that no likelier one covers the half of."""
+    taken = np.zeros(songs.z.shape[1], bool)
+    for song in np.lexsort((-confidence, ~named)).tolist():
+        cells = taken[songs.cells[song, 0] : songs.cells[song, 2]]
+        if named[song] or 2 * np.count_nonzero(cells) < len(cells):
+            cells[:] = True
+            yield song
+
+
+def event_of(
+    songs: Songs,
+    song: int,
+    confidence: float,
+    named: bool,
+    *,
+    note_boxes: FloatArray,
+    matcher: Matcher,
+    start_s: float,
+    settings: DetectSettings,
+) -> Event:
+    """The box holds the song's strong notes and its best matches. `start_s` is the time of the first slice."""
+    label, (first, _, end), rows = int(songs.species[song]), songs.cells[song].tolist(), slice(*songs.note_rows[song])
+    shares, slice_s = songs.shares[rows, label], SLICE_FRAMES * settings.hop_s
+    boxes = note_boxes[rows][shares >= _OWN_SHARE * shares.max(initial=0)]
+    notes, match, known = len(boxes), None, label < len(matcher.species)
+    if known and matcher.species[label]:
+        best, (*slices, low, high) = _best_matches(songs, song, matcher)
+        if best.z >= LEAST_Z or not notes:
+            band_hz = snr_frequency_of(np.array([low, high]) - 0.5, settings)
+            if best.z >= _SURE_Z:  # then it knows the song's pitch better than the network does
+                boxes = boxes[(boxes[:, 3] >= band_hz[0] / _NEAR_PITCH) & (boxes[:, 2] <= band_hz[1] * _NEAR_PITCH)]
+            notes, match = len(boxes), best
+            boxes = np.vstack([boxes, [*(start_s + edge * slice_s for edge in slices), *band_hz]])
+    (box_start_s, _, low_hz, _), (_, box_end_s, _, high_hz) = boxes.min(axis=0).tolist(), boxes.max(axis=0).tolist()
+    earliest_s, latest_s = (start_s + c * CELL_SLICES * slice_s for c in (first - _SPARE_CELLS, end + _SPARE_CELLS))
+    box_start_s = min(max(box_start_s, earliest_s), latest_s - slice_s)
+    times = box_start_s, max(min(box_end_s, latest_s), box_start_s + slice_s)
+    return Event(*times, low_hz, high_hz, label if known else NOBODY, named, confidence, notes, match)
+
+
+def _best_matches(songs: Songs, song: int, matcher: Matcher) -> tuple[Match, tuple[int, int, int, int]]:
+    """The best, and the slices and bands that it and its near equals cover, less any quiet at either end."""
+    label, first = songs.species[song], max(0, songs.cells[song, 0] - 1)
+    hmms = np.arange(*matcher.offsets[label : label + 2])
+    cells = first + songs.z[hmms, first : songs.cells[song, 2] + 1].argmax(axis=1)
+    z = songs.z[hmms, cells]
+    starts, shifts = starts_and_shifts(songs.matches.place[hmms, cells], cells, matcher.bank.shapes[hmms, 0])
+    extents = matcher.extents[hmms] + np.column_stack([starts, starts, shifts, shifts])
+    extents = extents[z >= min(z.max(), _NEARLY_BEST * z.max())]
+    start, _, low, _ = np.clip(extents.min(axis=0), 0, [len(songs.snr) - 1, 0, SNR_BANDS - 1, 0]).tolist()
+    _, end, _, high = np.clip(
+        extents.max(axis=0), [0, start + 1, 0, low + 1], [0, len(songs.snr), 0, SNR_BANDS]
+    ).tolist()
+    level = songs.snr[start:end, low:high].max(axis=1)
+    sounding = start + np.flatnonzero(level >= min(0.6 * level.max(), _SOUNDING_DB / STEP_DB))
+    return Match(int(z.argmax()), float(z.max())), (int(sounding[0]), int(sounding[-1]) + 1, low, high)

@@ -1,0 +1,63 @@
+"""Candidate HMMs: boxes of a few sizes, cut round the energy peaks of an example."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import DetectSettings
+from birdhmm.frontend.snr import SLICE_FRAMES, Snr
+from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, PhraseHmm, as_states, standardised
+from birdhmm.species.matcher.search import contrast_of
+
+SIZES = ((28, 3), (36, 7), (44, 15))  # bands and states: a syllable, a few of them, and a phrase
+FIRST_SLIP_COST = 0.001
+_PEAK_SMOOTHING, _PEAK_SPACING = (2, 3), (15, 19)  # in bands and slices
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A few seconds of a training recording."""
+
+    snr: Snr
+    recording: int  # among those of its class
+    start_s: float
+
+    def seconds(self, settings: DetectSettings) -> float:
+        return len(self.snr) * SLICE_FRAMES * settings.hop_s
+
+
+def candidates_in(excerpt: Excerpt, peaks: int, slice_s: float) -> Iterator[tuple[PhraseHmm, float]]:
+    """Each comes with its energy, as a share of the most that one of its size has here."""
+    contrast = contrast_of(excerpt.snr)
+    slices, bands = (np.flatnonzero(excerpt.snr.any(axis=axis)) for axis in (1, 0))  # a selection fills only its box
+    if not len(slices):
+        return
+    energy = ndimage.gaussian_filter(np.maximum(contrast, 0) ** 2, _PEAK_SMOOTHING, mode="constant")
+    found = np.argwhere((energy == ndimage.maximum_filter(energy, _PEAK_SPACING)) & (energy > 0))
+    found = found[np.argsort(-energy[tuple(found.T)], kind="stable")[:peaks]].tolist()
+    seen = set()
+    for most_bands, most_states in SIZES:
+        height = min(most_bands, bands[-1] - bands[0] + 5, len(contrast))
+        length = STATE_SLICES * min(most_states, (slices[-1] - slices[0]) // STATE_SLICES + 2)
+        length = min(length, contrast.shape[1] // STATE_SLICES * STATE_SLICES)
+        patches: list[tuple[int, int, FloatArray]] = []
+        for band, time in found if length else ():
+            low = _placed(band, height, bands[0], bands[-1] + 1, len(contrast))
+            start = _placed(time, length, slices[0], slices[-1] + 1, contrast.shape[1])
+            if (box := (low, height, start, length)) not in seen:
+                seen.add(box)
+                patches.append((low, start, contrast[low : low + height, start : start + length : TAP_SLICES]))
+        most = max((patch.std() for _, _, patch in patches), default=0)
+        for low, start, patch in patches if most else ():
+            means = standardised(as_states(patch))
+            costs = np.full((len(means) - 1, 2), FIRST_SLIP_COST, np.float32)
+            yield PhraseHmm(means, costs, low, excerpt.recording, excerpt.start_s + start * slice_s), patch.std() / most
+
+
+def _placed(middle: int, size: int, first: int, end: int, limit: int) -> int:
+    """Where a box begins: round `middle`, but moved to lie between `first` and `end`, and wholly under `limit`."""
+    start = np.clip(middle - size // 2, first, end - size) if size < end - first else (first + end - size) // 2
+    return int(np.clip(start, 0, limit - size))

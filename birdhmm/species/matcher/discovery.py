@@ -1,0 +1,136 @@
+"""Find the HMMs of a species: those that match its other examples, and not the sound that lacks it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of, single
+from birdhmm.core.config import MatcherSettings
+from birdhmm.frontend.snr import SNR_BANDS, Snr
+from birdhmm.species.matcher.candidates import FIRST_SLIP_COST, Excerpt, candidates_in
+from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Bank, PhraseHmm, as_states, standardised
+from birdhmm.species.matcher.search import CELL_SLICES, align, cells_in, contrast_of, cut_out, search, starts_and_shifts
+
+UNIT_CELLS = 12  # a z-score compares a match with the best in so many cells of negatives
+_GAP_CELLS = 2
+_LEAST_UNITS = 28  # with fewer, the examples themselves are added, reversed and moved in pitch
+_LEAST_SD = 0.02
+_MOST_Z = 6  # so that one very close match does not outweigh several fair ones
+_LONE_AGREEMENT = 3.0  # assumed of an HMM that has no other example to be tried on
+_ENERGY_POWER = 0.75  # the loud parts of an example are likelier to be the bird
+_CONFUSIONS, _CONFUSION_SHARE = 15, 0.5  # the best matches in the negatives, and how much of their mean is taken away
+_ALIGNED_Z, _MOST_ALIGNED = 2.5, 8
+_SLIP_PRIOR, _SLIP_SCALE = 2.0, 0.002  # alignments' worth of even odds; the cost of odds of 1 to e
+
+
+class _Strip:
+    """Excerpts end to end, so that one search covers them all."""
+
+    def __init__(self, parts: Sequence[Snr]) -> None:
+        sizes = [cells_in(len(part)) for part in parts]
+        firsts = offsets_of(np.add(sizes, _GAP_CELLS))
+        self.snr = np.zeros((firsts[-1] * CELL_SLICES, SNR_BANDS), np.uint8)
+        self.part = np.full(firsts[-1], -1)  # of each cell
+        for number, (part, first, size) in enumerate(zip(parts, firsts, sizes, strict=False)):
+            self.snr[first * CELL_SLICES :][: len(part)] = part
+            self.part[first : first + size] = number
+        self.contrast = contrast_of(self.snr)
+
+
+class Discovery:
+    """Scores every candidate once. HMMs can then be chosen from any part of the data, as each fold needs."""
+
+    def __init__(
+        self, examples: Sequence[Excerpt], negatives: Sequence[Snr], settings: MatcherSettings, slice_s: float
+    ) -> None:
+        self._settings, self._recording = settings, np.array([example.recording for example in examples])
+        total = sum(len(example.snr) for example in examples)
+        found = [
+            (hmm, energy, number)
+            for number, example in enumerate(examples)
+            for hmm, energy in candidates_in(example, -(-settings.peaks * len(example.snr) // total), slice_s)
+        ]
+        self._candidates = [hmm for hmm, _, _ in found]
+        self._energy, self._source = (np.array([row[k] for row in found]) for k in (1, 2))
+        lacking = _LEAST_UNITS * UNIT_CELLS - sum(cells_in(len(part)) for part in negatives)
+        self._own = _Strip([example.snr for example in examples])
+        self._negatives = _Strip([*negatives, *_altered(examples, lacking)])
+        bank = Bank.of(self._candidates)
+        self._matches, self._noise = search(self._own.snr, bank), search(self._negatives.snr, bank)
+        own_cells = [np.flatnonzero(self._own.part == number) for number in range(len(examples))]
+        self._best_cell = np.column_stack([cells[self._matches.score[:, cells].argmax(axis=1)] for cells in own_cells])
+
+    def choose(self, examples: BoolArray, negatives: BoolArray) -> list[PhraseHmm]:
+        """From the marked examples and negatives alone."""
+        usable = np.flatnonzero(examples[self._source]) if self._candidates else np.empty(0, np.int64)
+        if not len(usable):
+            return []
+        heard = self._negatives.part >= 0
+        kept = heard & ~np.isin(self._negatives.part, np.flatnonzero(~negatives))
+        cells = np.flatnonzero(kept if kept.sum() >= 3 * UNIT_CELLS else heard)
+        mean, sd = _noise_of(self._noise.score[:, cells])
+        z = (np.take_along_axis(self._matches.score, self._best_cell, axis=1) - mean[:, None]) / sd[:, None]
+        judges = examples & (self._recording != self._recording[self._source, None])
+        if not judges[usable].any():  # one recording, whose other excerpts must serve
+            judges = examples & (np.arange(len(examples)) != self._source[:, None])
+        agreement = np.full(len(z), _LONE_AGREEMENT)
+        if judges[usable].any():
+            agreement = (np.clip(z, -1, _MOST_Z) * judges).sum(axis=1) / np.maximum(1, judges.sum(axis=1))
+        worth = np.maximum(agreement, 0.05) * self._energy**_ENERGY_POWER
+        chosen = usable[np.argsort(-worth[usable], kind="stable")[: self._settings.hmms]]
+
+        hmms, mean, sd = [self._candidates[k] for k in chosen], mean[chosen], sd[chosen]
+        if self._settings.reestimate:
+            hmms = [self._reestimated(k, np.where(judges[k], z[k], -np.inf), cells) for k in chosen]
+            mean, sd = _noise_of(search(self._negatives.snr, Bank.of(hmms)).score[:, cells])
+        facts = np.column_stack([mean, sd, worth[chosen] / worth[chosen].sum(), agreement[chosen]]).tolist()
+        return [
+            replace(hmm, noise_mean=row[0], noise_sd=row[1], weight=row[2], agreement=row[3])
+            for hmm, row in zip(hmms, facts, strict=True)
+        ]
+
+    def _reestimated(self, number: int, z: FloatArray, negative_cells: IntArray) -> PhraseHmm:
+        """One pass of Viterbi training on the examples with a clear match, then a step away from the false ones."""
+        hmm = self._candidates[number]
+        total, slips = hmm.means.copy(), np.zeros((hmm.states - 1, 3))
+        cells = self._best_cell[number]
+        firsts, shifts = starts_and_shifts(self._matches.place[number, cells], cells, hmm.states)
+        for example in np.argsort(-z, kind="stable")[: min(_MOST_ALIGNED, np.sum(z > _ALIGNED_Z))]:
+            starts, patch = align(self._own.contrast, hmm, firsts[example], shifts[example])
+            share = min(1, (z[example] - _ALIGNED_Z) / _ALIGNED_Z)
+            total += share * standardised(patch)
+            slips[np.arange(hmm.states - 1), np.diff(starts) - STATE_SLICES + 1] += share
+        counts = slips + slips.sum(axis=0) / max(1, len(slips)) + _SLIP_PRIOR / 3
+        costs = np.maximum(0, FIRST_SLIP_COST + _SLIP_SCALE * np.log(counts[:, 1:2] / counts[:, ::2]))
+        means = standardised(total) - _CONFUSION_SHARE * self._mean_confusion(number, negative_cells)
+        return replace(hmm, means=standardised(means), slip_costs=single(costs))
+
+    def _mean_confusion(self, number: int, cells: IntArray) -> FloatArray:
+        hmm, scores = self._candidates[number], self._noise.score[number]
+        units = np.resize(cells, (max(1, len(cells) // UNIT_CELLS), UNIT_CELLS))
+        best = units[np.arange(len(units)), scores[units].argmax(axis=1)]
+        best = best[np.argsort(-scores[best], kind="stable")[:_CONFUSIONS]]
+        places = zip(*starts_and_shifts(self._noise.place[number, best], best, hmm.states), strict=True)
+        patches = (cut_out(self._negatives.contrast, hmm, shift, start, start + hmm.slices) for start, shift in places)
+        return as_states(np.mean([standardised(patch[:, ::TAP_SLICES]) for patch in patches], axis=0))
+
+
+def _noise_of(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
+    units: IntArray = np.arange(0, max(1, scores.shape[1] - UNIT_CELLS + 1), UNIT_CELLS)
+    best = np.maximum.reduceat(scores, units, axis=1)
+    return best.mean(axis=1), np.maximum(best.std(axis=1), _LEAST_SD)
+
+
+def _altered(examples: Sequence[Excerpt], cells: int) -> list[Snr]:
+    """At least so many cells of sound that is like the examples, but is not the species."""
+    rng, parts = np.random.default_rng(0), list[Snr]()
+    while cells > 0:
+        snr = examples[len(parts) % len(examples)].snr
+        if flipped := rng.random() < 0.5:
+            middle = np.argmax((snr.astype(np.int64) ** 2).sum(axis=0))
+            snr = snr[:, (2 * middle - np.arange(SNR_BANDS)) % SNR_BANDS]
+        snr = snr[::-1] if not flipped or rng.random() < 0.5 else snr
+        parts.append(np.roll(snr, rng.choice([-1, 1]) * rng.integers(6, 30), axis=1))
+        cells -= cells_in(len(snr))
+    return parts

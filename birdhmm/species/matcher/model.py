@@ -1,0 +1,119 @@
+"""The HMM of a syllable or phrase, and the set of them that a model holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, single
+
+STATE_SLICES = 6  # a state's nominal length; the next state may begin one slice sooner or later
+TAP_SLICES = 2  # slices overlap so much that a state need hold only every second one
+TAPS = STATE_SLICES // TAP_SLICES
+MAX_STATES = 16
+MAX_SHIFT = 2  # in bands, up or down
+
+
+@dataclass(frozen=True)
+class PhraseHmm:
+    """Left to right, with no loops. A path scores its normalised correlation with the means, less its slips."""
+
+    means: FloatArray  # (states, bands, TAPS), with a sum of 0 and a sum of squares of 1
+    slip_costs: FloatArray  # (states - 1, 2): of entering the next state a slice early, or late
+    low_band: int
+    recording: int  # of its species' training recordings: the one that it was cut from
+    start_s: float  # and where, in that file
+    noise_mean: float = 0.0  # of its best score in 3 s of sound without the species
+    noise_sd: float = 1.0
+    weight: float = 1.0  # in its species' vote
+    agreement: float = 0.0  # its mean z-score in the species' other examples
+
+    @property
+    def states(self) -> int:
+        return len(self.means)
+
+    @property
+    def bands(self) -> int:
+        return self.means.shape[1]
+
+    @property
+    def slices(self) -> int:
+        return self.states * STATE_SLICES
+
+    @property
+    def picture(self) -> FloatArray:
+        """The means side by side, with shape (bands, slices)."""
+        return np.hstack(list(self.means)).repeat(TAP_SLICES, axis=1)
+
+    @property
+    def extent(self) -> tuple[int, int, int, int]:
+        """The first and end slice, and the low and end band, of the sound itself."""
+        strong = self.picture >= 0.4 * self.means.max()
+        slices, bands = np.flatnonzero(strong.any(axis=0)), self.low_band + np.flatnonzero(strong.any(axis=1))
+        return int(slices[0]), int(slices[-1]) + 1, int(bands[0]), int(bands[-1]) + 1
+
+
+class Bank(NamedTuple):
+    """HMMs, stacked for the search."""
+
+    shapes: IntArray  # (HMMs, 3): states, bands and low band
+    offsets: IntArray  # of each one's means
+    means: FloatArray  # each state has 2 * MAX_SHIFT rows of zeros above and below
+    slip_costs: FloatArray  # (HMMs, MAX_STATES, 2)
+
+    @staticmethod
+    def of(hmms: Sequence[PhraseHmm]) -> "Bank":
+        means, costs = [np.empty(0, np.float32)], np.zeros((len(hmms), MAX_STATES, 2), np.float32)
+        for hmm, own in zip(hmms, costs, strict=True):
+            rows = np.zeros((hmm.states, hmm.bands + 4 * MAX_SHIFT, TAPS), np.float32)
+            rows[:, 2 * MAX_SHIFT : -2 * MAX_SHIFT], own[: hmm.states - 1] = hmm.means, hmm.slip_costs
+            means.append(rows.ravel())
+        shapes = np.array([(hmm.states, hmm.bands, hmm.low_band) for hmm in hmms], np.int64).reshape(-1, 3)
+        return Bank(shapes, offsets_of([*map(len, means[1:])]), np.concatenate(means), costs)
+
+
+@dataclass(frozen=True)
+class Matcher:
+    species: list[list[PhraseHmm]]  # each one's HMMs, the weightiest first
+
+    @cached_property
+    def hmms(self) -> list[PhraseHmm]:
+        return [hmm for own in self.species for hmm in own]
+
+    @cached_property
+    def offsets(self) -> IntArray:
+        return offsets_of([*map(len, self.species)])
+
+    @cached_property
+    def bank(self) -> Bank:
+        return Bank.of(self.hmms)
+
+    @cached_property
+    def weights(self) -> FloatArray:
+        return single([hmm.weight for hmm in self.hmms])
+
+    @cached_property
+    def noise(self) -> FloatArray:
+        """Shape (HMMs, 2): the mean and the deviation."""
+        return single([(hmm.noise_mean, hmm.noise_sd) for hmm in self.hmms]).reshape(-1, 2)
+
+    @cached_property
+    def extents(self) -> IntArray:
+        return np.array([hmm.extent for hmm in self.hmms], np.int64).reshape(-1, 4)
+
+    @cached_property
+    def agreement(self) -> FloatArray:
+        """Of each species: high where its examples are alike."""
+        return single([sum(hmm.weight * hmm.agreement for hmm in own) for own in self.species])
+
+
+def as_states(taps: FloatArray) -> FloatArray:
+    """From shape (bands, taps in order of time) to that of an HMM's means."""
+    return taps.reshape(len(taps), -1, TAPS).transpose(1, 0, 2)
+
+
+def standardised(patch: FloatArray) -> FloatArray:
+    centred = patch - patch.mean()
+    return single(centred / (np.linalg.norm(centred) + 1e-9))

@@ -1,0 +1,112 @@
+"""Choose which clusters become syllable HMMs, and train a species' models."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from birdhmm.core.arrays import IntArray
+from birdhmm.core.config import HmmSettings, Settings, SyllableSettings
+from birdhmm.core.errors import UsageError
+from birdhmm.frontend.tracks import Tracks
+from birdhmm.hmm.baum_welch import Engine, expectations
+from birdhmm.hmm.model import Sequences
+from birdhmm.hmm.training import Prior, train_hmm
+from birdhmm.hmm.viterbi import ViterbiScorer
+from birdhmm.species.model import CONTOUR_POINTS, EXAMPLE, REST, Records, Unit, cluster_sizes
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    syllables: list[int]  # the clusters that get an HMM each
+    rest_components: int  # at most; fewer if the remaining tracks are few
+
+
+def plan_models(clusters: Mapping[str, IntArray], settings: Settings) -> dict[str, Plan]:
+    """Share `hmm.components` Gaussians a state between syllable HMMs and the model of the rest.
+
+    By count, that budget holds for each species. By occupancy, it holds on average: the clusters with the
+    largest shares of their species' tracks are chosen, over all species at once.
+    """
+    check_budget(settings)
+    wanted, budget = settings.syllables.count, settings.hmm.components
+    eligible, shares = {}, []
+    for species, cluster in sorted(clusters.items()):
+        sizes = cluster_sizes(cluster)
+        eligible[species] = np.flatnonzero(sizes >= _least_size(len(cluster), settings.syllables)).tolist()
+        shares.append(sizes[eligible[species]] / max(1, len(cluster)))
+    if settings.syllables.select == "count":
+        return {species: Plan(own[:wanted], budget - len(own[:wanted])) for species, own in eligible.items()}
+    owner = np.repeat(np.arange(len(shares)), [*map(len, shares)])
+    chosen = owner[np.argsort(-np.concatenate(shares), kind="stable")[: wanted * len(shares)]]
+    rest = budget - round(len(chosen) / len(shares))
+    return {species: Plan(own[: np.sum(chosen == k)], rest) for k, (species, own) in enumerate(eligible.items())}
+
+
+def _least_size(tracks: int, settings: SyllableSettings) -> float:
+    """A species with a model for every small cluster fits anything, and draws in birds that it has never heard."""
+    by_share = min(settings.min_occupancy * tracks, settings.ample_tracks) if settings.select == "occupancy" else 0
+    return max(settings.min_tracks, by_share)
+
+
+def check_budget(settings: Settings) -> None:
+    if settings.syllables.count >= settings.hmm.components:
+        raise UsageError(
+            f"syllables.count ({settings.syllables.count}) must be under hmm.components "
+            f"({settings.hmm.components}), to leave Gaussians for the remaining tracks"
+        )
+
+
+def train_units(
+    tracks: Sequences, cluster: IntArray, plan: Plan, settings: HmmSettings, engine: Engine = expectations
+) -> list[Unit]:
+    """A single-Gaussian HMM for each planned syllable, then a mixture HMM for all other tracks, if enough remain."""
+    floor_sd = np.array([settings.min_frequency_sd_hz, settings.min_delta_sd_hz, settings.min_acceleration_sd_hz])
+
+    def train(number: int, data: Sequences, most_components: int) -> Unit:
+        states, count = settings.states, len(data)
+        if settings.states_per_frame:
+            short = data.lengths.min() if number == REST else np.quantile(data.lengths, 0.2)
+            states = int(np.clip(round(settings.states_per_frame * short), 1, states))
+            data = data.take(np.flatnonzero(data.lengths >= states))
+        pitch = data.frames[:, 0].mean() / settings.floors_at_hz if settings.floors_at_hz else 1
+        hmm = train_hmm(
+            data,
+            states=states,
+            components=max(1, min(most_components, int(len(data.frames) / states / settings.min_component_frames))),
+            prior=Prior(np.square(floor_sd * pitch), settings.prior_tracks, settings.min_stay),
+            split_iterations=settings.split_iterations,
+            iterations=settings.iterations,
+            engine=engine,
+        )
+        return Unit(hmm, number, count)
+
+    units = [train(number, tracks.take(np.flatnonzero(cluster == number)), 1) for number in plan.syllables]
+    rest = tracks.take(np.flatnonzero(~np.isin(cluster, plan.syllables)))
+    if len(rest) >= settings.min_tracks or not units:
+        units.append(train(REST, rest, plan.rest_components))
+    return units
+
+
+def with_examples(units: Sequence[Unit], tracks: Tracks, cluster: IntArray, places: Records) -> list[Unit]:
+    """Give each syllable a few tracks that fit it well and are loud in their recordings, from different birds."""
+    loudest_db = np.full(places["recording"].max() + 1, -np.inf)
+    np.maximum.at(loudest_db, places["recording"], places["level_db"])
+    result = []
+    for unit in units:
+        members = np.flatnonzero(cluster == unit.cluster) if unit.cluster != REST else np.empty(0, np.int64)
+        own, where = tracks.sequences.take(members), places[members]
+        merit = ViterbiScorer([unit.hmm]).scores(own)[:, 0] / own.lengths + np.log(own.lengths)
+        order = np.argsort((loudest_db[where["recording"]] - where["level_db"]) / 6 - merit, kind="stable")
+        firsts = np.sort(np.unique(where["recording"][order], return_index=True)[1])
+        chosen = order[list(dict.fromkeys([*firsts, *range(len(order))]))[:_EXAMPLES]]
+        examples = np.empty(len(chosen), EXAMPLE)
+        examples["place"] = where[chosen]
+        for contour, k in zip(examples["contour_hz"], chosen, strict=True):
+            contour[:] = np.interp(
+                np.linspace(0, len(own[k]) - 1, CONTOUR_POINTS), np.arange(len(own[k])), own[k][:, 0]
+            )
+        result.append(replace(unit, examples=examples))
+    return result

@@ -1,0 +1,1 @@
+"""Training of the default system. Start at pipeline.py."""

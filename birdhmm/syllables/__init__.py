@@ -1,1 +1,0 @@
-"""Syllable discovery: distances between tracks, and average linkage."""

@@ -1,1 +1,0 @@
-"""From samples to sinusoidal peaks, frequency tracks and their features."""
