@@ -6,8 +6,8 @@ import numpy as np
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.jit.kernels import kernel
+from birdhmm.nn.layers import Weights
 
-Weights = dict[str, FloatArray]
 _WARM_UP_STEPS = 100
 _DECAY = 0.05
 

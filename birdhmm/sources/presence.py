@@ -8,9 +8,9 @@ import numpy as np
 from birdhmm.core.arrays import BoolArray, FloatArray
 from birdhmm.core.config import EnumerateSettings
 from birdhmm.jit.kernels import kernel
+from birdhmm.nn.network import Network
 from birdhmm.sources.activity import across_pauses
 from birdhmm.sources.bands import FINE_BANDS
-from birdhmm.sources.network import Network
 from birdhmm.sources.texture import CONTEXT_FRAMES, STEP_FRAMES, describe_step, relative_level, texture
 
 STEP_S = STEP_FRAMES * FINE_BANDS.hop_s

@@ -14,11 +14,12 @@ from birdhmm.core.parallel import run_batch
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import USABLE_BAND
 from birdhmm.io.audio import AudioReader
+from birdhmm.nn.network import Network
 from birdhmm.sources.activity import OTHER, Stretch, stretches_of
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
 from birdhmm.sources.examples import COPIES, make_examples
 from birdhmm.sources.model import SourceModel
-from birdhmm.sources.network import Network, train_network
+from birdhmm.sources.network import train_network
 from birdhmm.sources.presence import PresenceModel
 from birdhmm.sources.subsets import check_size, train_subset_model
 

@@ -7,22 +7,6 @@ import pytest
 
 from birdhmm.sources import presence
 from birdhmm.sources.bands import FINE_BANDS
-from birdhmm.sources.network import forward, gradients, initial_weights
-
-
-def test_gradients_equal_finite_differences():
-    rng = np.random.default_rng(0)
-    features, targets = rng.normal(size=(6, 12, 5)), rng.integers(2, size=(6, 3))
-    w = {name: values.astype(np.float64) for name, values in initial_weights(rng, features, 3).items()}
-
-    def loss(weights):
-        logits = forward(weights, features)[-1]
-        return np.sum(np.logaddexp(0, logits) - targets * logits) / len(features)
-
-    for name, gradient in gradients(w, features, targets, np.ones(1)).items():
-        step = 1e-7 * rng.normal(size=gradient.shape)
-        change = loss(w | {name: w[name] + step}) - loss(w | {name: w[name] - step})
-        assert change == pytest.approx(2 * np.sum(gradient * step), rel=1e-3), name
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.bags import song_bags
 from birdhmm.species.confidence.fitting import fitted
-from birdhmm.species.confidence.model import Confidence, logistic
+from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.confidence.thresholds import naming_its_examples, wary_of_strangers
 from birdhmm.species.training.pipeline import Trial
 

@@ -15,8 +15,9 @@ from birdhmm.hmm.model import Hmm
 from birdhmm.io.archives.common import put, reading, writing
 from birdhmm.io.archives.matcher import get_matcher, put_matcher
 from birdhmm.io.archives.species import each_once, get_species, put_species
+from birdhmm.nn.network import Network
 from birdhmm.species.classifier.model import Judge
-from birdhmm.species.classifier.training import Network
+from birdhmm.species.classifier.training import LAYERS
 from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.model import EXAMPLE, Calibration, Model, SpeciesModel, Unit
 
@@ -92,7 +93,7 @@ def _put_calibration(group: Any, calibration: Calibration) -> None:
 
 def _get_calibration(file: Any) -> Calibration:
     group = file["calibration"]
-    network = Network({name: values[:] for name, values in group["network"].items()})
+    network = Network(LAYERS, {name: values[:] for name, values in group["network"].items()})
     recordings, events = (
         Confidence(*(file[f"calibration/{name}/{part}"][:] for part in ("weights", "thresholds")))
         for name in _CONFIDENCES

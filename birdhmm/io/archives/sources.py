@@ -17,8 +17,9 @@ from birdhmm.io.archives.common import (
     reading,
     writing_settings,
 )
+from birdhmm.nn.network import Network
 from birdhmm.sources.model import SourceModel
-from birdhmm.sources.network import Network
+from birdhmm.sources.network import LAYERS
 from birdhmm.sources.presence import PresenceModel
 from birdhmm.sources.subsets import SubsetModel
 
@@ -41,7 +42,7 @@ def read_sources(path: Path) -> SourceModel:
         if settings.method == "network":
             stacks = {name: values[:] for name, values in file["networks"].items()}
             method = PresenceModel(
-                [Network({name: stacks[name][k] for name in stacks}) for k in range(settings.networks)]
+                [Network(LAYERS, {name: stacks[name][k] for name in stacks}) for k in range(settings.networks)]
             )
         else:
             method = SubsetModel(get_mixtures(file, "mixtures"), settings)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray, single
-from birdhmm.species.classifier.training import Network
+from birdhmm.nn.network import Network, softmax
 
 DOUBT = 0.1  # added to every belief, so that no one note can rule a species out
 CUES = ("lead", "none", "like_species", "like_recording", "amount")
@@ -30,8 +30,8 @@ class Judge:
 
     def impressions(self, descriptions: FloatArray) -> FloatArray:
         """Scores are 0 for no belief at all."""
-        hidden = self.network.hidden(descriptions)
-        return np.hstack([np.log1p(self.network.beliefs(hidden) * np.float32(1 / DOUBT)), hidden])
+        hidden = self.network.embed(descriptions)
+        return np.hstack([np.log1p(softmax(self.network.classify(hidden)) * np.float32(1 / DOUBT)), hidden])
 
     def beliefs(self, impressions: FloatArray) -> FloatArray:
         return np.expm1(impressions[:, : self.classes]) * np.float32(DOUBT)

@@ -1,5 +1,6 @@
 """One hidden layer, from a note's description to each species and to none of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import NDArray
 
 from birdhmm.core.arrays import FloatArray, IntArray, rows_of, single
 from birdhmm.core.config import ClassifierSettings
-from birdhmm.nn.adam import Adam, Weights
+from birdhmm.nn.layers import Dense, Dropout, Relu
+from birdhmm.nn.network import Batch, Network, random_weights, softmax
 
 Packed = NDArray[np.int8]  # descriptions, in a quarter of the memory
 _PACKING = np.float32(80)
@@ -15,6 +17,7 @@ _BATCH, _RATE = 256, 2e-3
 _INPUT_DROPOUT, _DROPOUT, _SMOOTHING = 0.2, 0.3, 0.1
 _BIRD_SD = 1.5
 _MASKS = 4096
+LAYERS = (Dense(1), Relu(), Dropout(), Dense(2))
 
 
 def pack(descriptions: FloatArray) -> Packed:
@@ -25,36 +28,11 @@ def unpack(packed: Packed) -> FloatArray:
     return packed / _PACKING
 
 
-def softmax(logits: FloatArray) -> FloatArray:
-    shares = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -40))
-    return shares / shares.sum(axis=-1, keepdims=True)
-
-
-@dataclass(frozen=True)
-class Network:
-    weights: Weights
-
-    def hidden(self, descriptions: FloatArray) -> FloatArray:
-        return np.maximum(descriptions @ self.weights["w1"] + self.weights["b1"], 0)
-
-    def beliefs(self, hidden: FloatArray) -> FloatArray:
-        """Shape (notes, classes), with all classes equally likely beforehand."""
-        return softmax(hidden @ self.weights["w2"] + self.weights["b2"])
-
-
 @dataclass(frozen=True)
 class Examples:
     descriptions: Packed  # those of one recording lie together
     offsets: IntArray  # (recordings + 1,)
     label: IntArray  # (recordings,)
-
-
-def gradients(w: Weights, x: FloatArray, targets: FloatArray, keep: FloatArray) -> Weights:
-    """Of the mean cross-entropy."""
-    hidden = np.maximum(x @ w["w1"] + w["b1"], 0) * keep
-    error = (softmax(hidden @ w["w2"] + w["b2"]) - targets) / len(x)
-    back = error @ w["w2"].T * keep * (hidden > 0)
-    return {"w1": x.T @ back, "b1": back.sum(axis=0), "w2": hidden.T @ error, "b2": error.sum(axis=0)}
 
 
 def train_network(
@@ -71,29 +49,26 @@ def train_network(
     targets = single((1 - _SMOOTHING) * np.eye(classes) + _SMOOTHING * counts / counts.sum())
 
     inputs, hidden = data.shape[1], settings.hidden
-    w = {
-        "w1": single(rng.normal(0, inputs**-0.5, (inputs, hidden))),
-        "b1": np.zeros(hidden, np.float32),
-        "w2": single(rng.normal(0, hidden**-0.5, (hidden, classes))),
-        "b2": np.zeros(classes, np.float32),
-    }
+    w = random_weights(rng, [(inputs, hidden), (hidden, classes)])
     input_masks = single((rng.random((_MASKS, inputs)) > _INPUT_DROPOUT) / (1 - _INPUT_DROPOUT) * scale)
     masks = single((rng.random((_MASKS, hidden)) > _DROPOUT) / (1 - _DROPOUT))
     order = np.concatenate([rng.permutation(rows) for _ in range(settings.epochs)])
     steps = -(-len(order) // _BATCH)
-    adam = Adam(w, rate=_RATE, steps=steps)
-    for batch in np.array_split(order, steps):
-        x = quirks[rng.integers(len(quirks), size=len(batch))] * rng.standard_normal((len(batch), 1), np.float32)
-        x += data[batch]
-        x -= centre
-        first, second = rng.integers(_MASKS - _BATCH, size=2)
-        x *= input_masks[first:][: len(x)]
-        adam.step(gradients(w, x, targets[label[batch]], masks[second:][: len(x)]))
 
+    def batches() -> Iterator[Batch]:
+        for batch in np.array_split(order, steps):
+            x = quirks[rng.integers(len(quirks), size=len(batch))] * rng.standard_normal((len(batch), 1), np.float32)
+            x += data[batch]
+            x -= centre
+            first, second = rng.integers(_MASKS - _BATCH, size=2)
+            x *= input_masks[first:][: len(x)]
+            yield Batch(x, targets[label[batch]], masks[second:][: len(x)])
+
+    Network(LAYERS, w).fit(batches(), softmax, rate=_RATE, steps=steps)
     w["b1"] -= (centre * scale) @ w["w1"]
     w["w1"] *= (scale * _PACKING)[:, None]
     w["b2"] -= single(np.log(np.where(counts, counts / counts.max(), 1e20)))
-    return Network(w)
+    return Network(LAYERS, w)
 
 
 def _quirks(examples: Examples, recordings: IntArray, classes: int) -> FloatArray:

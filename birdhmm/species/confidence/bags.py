@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of
-from birdhmm.species.confidence.model import Confidence, logistic
+from birdhmm.nn.network import logistic
+from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.decoding.songs import best_songs
 from birdhmm.species.model import Model
 from birdhmm.species.training.material import ABSENT, PRESENT, UNSURE

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from birdhmm.core.arrays import FloatArray, IntArray
 
 
@@ -17,7 +15,3 @@ class Confidence:
     def logits(self, cues: FloatArray, species: IntArray) -> FloatArray:
         """A row of cues for each of `species`."""
         return (cues * self.weights[species, :-1]).sum(axis=-1) + self.weights[species, -1]
-
-
-def logistic(logits: FloatArray) -> FloatArray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

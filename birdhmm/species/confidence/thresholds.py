@@ -3,8 +3,9 @@
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray
+from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.bags import Bags
-from birdhmm.species.confidence.model import Confidence, logistic
+from birdhmm.species.confidence.model import Confidence
 
 _ABSENT_FOR_EACH_PRESENT = 7.5
 # The trials of a small model hold few other birds, so false alarms from sound that they lack are allowed for too:

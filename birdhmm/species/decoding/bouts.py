@@ -10,8 +10,9 @@ from birdhmm.core.arrays import BoolArray, FloatArray, IntArray
 from birdhmm.core.config import Settings
 from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.windows import MARGIN_FRAMES, Window
+from birdhmm.nn.network import logistic
 from birdhmm.species.classifier.model import Judge
-from birdhmm.species.confidence.model import Confidence, logistic
+from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.decoding.events import NOBODY, Event
 from birdhmm.species.decoding.notes import Evidence
 

@@ -12,10 +12,10 @@ from birdhmm.core.errors import UsageError, nearest
 from birdhmm.core.labels import label_key
 from birdhmm.frontend.notes import find_notes
 from birdhmm.frontend.windows import Window, is_windowed
+from birdhmm.nn.network import logistic, softmax
 from birdhmm.species.classifier.augmentation import weights_of
 from birdhmm.species.classifier.features import describe
-from birdhmm.species.classifier.training import softmax
-from birdhmm.species.confidence.model import Confidence, logistic
+from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.decoding.bouts import bouts_in, joined
 from birdhmm.species.decoding.events import NOBODY, Event, event_of, worth_listing
 from birdhmm.species.decoding.notes import Evidence

@@ -77,7 +77,7 @@ class Training:
         kept = self._kept([sample.origin for sample in self.samples], fold)
         solos = [s for s, keep in zip(self.samples, kept, strict=True) if keep and not s.has_company]
         weights = [weights_of(sample.notes, self.settings) for sample in solos]
-        prototypes = [w @ network.hidden(unpack(s.descriptions)) / w.sum() for s, w in zip(solos, weights, strict=True)]
+        prototypes = [w @ network.embed(unpack(s.descriptions)) / w.sum() for s, w in zip(solos, weights, strict=True)]
         return Judge(network, np.array(prototypes), np.array([sample.origin.singer for sample in solos]))
 
     def held_out(self, judge: Judge, fold: Fold) -> list[tuple[Sample, bool]]:

@@ -4,22 +4,8 @@ import pytest
 from birdhmm.core.config import load_settings
 from birdhmm.eval.accuracy import calibration_error
 from birdhmm.species.classifier import features as description
-from birdhmm.species.classifier.training import gradients, softmax
 
 SETTINGS = load_settings()
-
-
-def test_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    w = {"w1": rng.normal(size=(5, 7)), "b1": rng.normal(size=7), "w2": rng.normal(size=(7, 3)), "b2": np.zeros(3)}
-    x, targets, keep = rng.normal(size=(9, 5)), rng.dirichlet(np.ones(3), 9), rng.integers(2, size=(9, 7)) * 2.0
-
-    def loss(w):
-        return -(targets * np.log(softmax(np.maximum(x @ w["w1"] + w["b1"], 0) * keep @ w["w2"] + w["b2"]))).sum() / 9
-
-    for name, gradient in gradients(w, x, targets, keep).items():
-        step = 1e-7 * rng.normal(size=gradient.shape)
-        assert loss(w | {name: w[name] + step}) - loss(w) == pytest.approx((gradient * step).sum(), rel=1e-3)
 
 
 @pytest.mark.parametrize(("steps", "rows", "pooled"), [(16, 12, 2), (5, 5, 1), (128, 16, 3), (48, 8, 6)])
