@@ -59,7 +59,8 @@ class Network:
         weights, values = self.weights | {"keep": batch.keep}, [batch.inputs]
         for layer in self.layers:
             values.append(layer.forward(weights, values[-1]))
-        error, found = (link(values[-1]) - batch.targets) / len(batch.inputs), Weights()
+        error: FloatArray = (link(values[-1]) - batch.targets) / len(batch.inputs)
+        found = Weights()
         first = next(k for k, layer in enumerate(self.layers) if isinstance(layer, Dense))
         for k in range(len(self.layers) - 1, first - 1, -1):
             if isinstance(layer := self.layers[k], Dense):
