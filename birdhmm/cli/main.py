@@ -6,29 +6,56 @@ import logging
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from birdhmm import __version__
+from birdhmm.cli import birds, data, plot, results, sources, steps
 from birdhmm.core.errors import InputError, UsageError
 
-COMMANDS = (
-    *("train", "decode", "train-sources", "enumerate"),
-    *("score", "report", "plot", "export", "info", "config", "simulate"),
-    *("detect", "track", "cluster", "train-hmm", "calibrate", "merge", "list", "subset", "fetch", "train-detector"),
-)
+# Every command, under its heading in --help.
+GROUPS: dict[str, tuple[click.Command, ...]] = {
+    "Find birds": (birds.train_command, birds.decode_command),
+    "Look at and check results": (
+        results.report_command,
+        plot.plot_command,
+        results.score_command,
+        results.export_command,
+        results.info_command,
+    ),
+    "Count sources": (sources.train_sources_command, sources.enumerate_command),
+    "Train step by step (for batch jobs on a cluster)": (
+        steps.detect_command,
+        steps.track_command,
+        steps.cluster_command,
+        steps.train_hmm_command,
+        steps.calibrate_command,
+        steps.merge_command,
+    ),
+    "Prepare data and experiments": (
+        data.list_command,
+        data.fetch_command,
+        data.simulate_command,
+        data.subset_command,
+        data.config_command,
+        data.train_detector_command,
+    ),
+}
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_HELP_WIDTH = 100  # characters, at most
+_GC_THRESHOLD = 200_000  # imports make many lasting objects, and arrays are freed without the collector
 log = logging.getLogger("birdhmm")
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+class _GroupedHelp(click.Group):
+    """Lists the commands under the headings of GROUPS, in place of one alphabetical list."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"birdhmm.cli.{cmd_name.replace('-', '_')}").command if cmd_name in COMMANDS else None
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(str(c.name).ljust(width), c.get_short_help_str(_HELP_WIDTH)) for c in commands])
 
 
 def _print_code_digest(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -39,7 +66,11 @@ def _print_code_digest(context: click.Context, _: click.Parameter, wanted: bool)
         context.exit()
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_GroupedHelp,
+    commands=[command for commands in GROUPS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": _HELP_WIDTH},
+)
 @click.version_option(__version__, prog_name="birdhmm")
 @click.option(
     "--code-digest",
@@ -60,7 +91,7 @@ def cli() -> None:
 
 
 class _Messages(logging.Handler):
-    """One line each on standard error, clear of any progress bar."""
+    """Prints each log record as one line on standard error, clear of any progress bar, and notes any error."""
 
     failed = False
 
@@ -74,7 +105,10 @@ class _Messages(logging.Handler):
 
 
 def run(arguments: list[str]) -> int:
-    """Run one command. Returns 0 if all was done, 1 if some or all inputs failed, 2 for wrong usage."""
+    """Run one command in this process, and return its exit status.
+
+    That is 0 if all was done, 1 if some or all inputs failed, 2 for wrong usage and 130 if it was interrupted.
+    """
     messages = _Messages()
     log.addHandler(messages)
     log.setLevel(logging.INFO)
@@ -103,12 +137,13 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    """The entry point of the birdhmm program."""
     # Work is shared out by --jobs alone. One thread each also keeps sums in one order, whatever the machine's size.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job tidies up too
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    gc.set_threshold(200_000)  # imports make many lasting objects, and arrays are freed without the collector
+    gc.set_threshold(_GC_THRESHOLD)
     status = run(sys.argv[1:])
     gc.freeze()  # spares a last, long collection
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""Options that several commands share, and the values that they stand for."""
+"""Options that several commands share, and the objects that are built from their values."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ PATH = click.Path(path_type=Path, readable=False)
 
 
 class Number(click.FloatRange):
-    """A range that refuses NaN too."""
+    """A range of floats that also refuses NaN and infinity."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number = super().convert(value, param, ctx)
@@ -56,11 +56,12 @@ _SHARED: dict[str, Decorator] = {
         help="Which gives the labels, in a folder that has both subfolders and annotation files.",
     ),
     "segments": click.option("--segments", type=PATH, help="A manifest, as from subset: use these stretches alone."),
-    "channel": click.option("--channel", type=click.IntRange(1), help="Listen to this channel alone, from 1."),
+    "channel": click.option("--channel", type=click.IntRange(1), help="Analyse only this channel, counted from 1."),
     "detector": click.option("--detector", type=PATH, help="An archive from train-detector, in place of the built-in."),
     "jobs": click.option("--jobs", "-j", type=click.IntRange(1), help="Processes.  [default: the CPUs available]"),
     "part": click.option("--shard", "part", metavar="K/N", help="Do only part K of N, from 1."),
 }
+# Groups of names for `shared_options`.
 SETTINGS = ("config", "overrides")
 SELECTION = ("where", "label_column")
 BATCH = ("jobs", "part")
@@ -68,6 +69,8 @@ BATCH = ("jobs", "part")
 
 @dataclass(frozen=True)
 class Shared:
+    """The values of the shared options. One that a command does not take keeps its default."""
+
     config: tuple[str, ...] = ()
     overrides: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
@@ -81,12 +84,14 @@ class Shared:
 
     @property
     def selection(self) -> Selection:
+        """The recordings and labels that --where, --label-column and --labels choose."""
         from birdhmm.io.tables.selection import Condition, Selection
 
         return Selection(tuple(map(Condition.parse, self.where)), self.label_column, self.labels_from)
 
     @property
     def shard(self) -> Shard:
+        """The part of the work that --shard names, or all of it."""
         from birdhmm.core.parallel import Shard
 
         number, _, count = (self.part or "1/1").partition("/")
@@ -95,6 +100,7 @@ class Shared:
         return Shard(int(number), int(count))
 
     def settings(self, base: Settings | None = None) -> Settings:
+        """`base` or the defaults, then each --config in turn, then --set and --channel."""
         from birdhmm.core.config import load_settings
 
         channel = [f"audio.channel={self.channel}"] if self.channel else []
@@ -102,36 +108,48 @@ class Shared:
             base = load_settings(config, base=base)
         return load_settings(self.config[-1] if self.config else None, [*self.overrides, *channel], base=base)
 
+    def overriding(self, key: str, value: object) -> Shared:
+        """As if `--set key=value` came last. None, for an option that was not given, changes nothing."""
+        return self if value is None else replace(self, overrides=(*self.overrides, f"{key}={value}"))
+
     def new_front_end(self) -> FrontEnd:
+        """The front end for a command that starts from audio."""
         from birdhmm.stages.front_end import load_front_end
 
         return load_front_end(self.settings(), self.detector)
 
     def settings_after(self, made: Settings, archive: Path, kind: str) -> Settings:
-        """Carry on with an archive's settings. Those that shaped its content can no longer change."""
+        """An archive's settings `made`, with this command's changes.
+
+        Raises InputError for a change in a section that shaped the archive's content.
+        """
         from birdhmm.io.archives.common import KINDS
 
         settings = self.settings(made)
         made.require_same(settings, KINDS[kind].fixed, ours=str(archive), theirs="this command")
         return settings
 
-    def continued(self, archives: Sequence[Path], kind: str) -> FrontEnd:
+    def front_end_of(self, archives: Sequence[Path], kind: str) -> FrontEnd:
+        """The front end stored in archives of one kind, with the changes that `settings_after` allows."""
         from birdhmm.io.archives.common import read_front_end
 
         made = read_front_end(archives, kind)
         return replace(made, settings=self.settings_after(made.settings, archives[0], kind))
 
-    def stored(self, archives: Sequence[Path]) -> list[Segment]:
+    def segments_in(self, archives: Sequence[Path]) -> list[Segment]:
+        """The stretches of tracks archives that --where and --segments choose, not yet read."""
         from birdhmm.stages.stored import list_segments
 
         return list_segments(archives, self.selection, self.segments)
 
     def tracks(self, archives: Sequence[Path], front_end: FrontEnd) -> Iterator[AnalysedRecording]:
+        """The tracks of `segments_in(archives)`, read one stretch at a time."""
         from birdhmm.stages.stored import read_segments
 
-        return read_segments(self.stored(archives), front_end.settings.detect)
+        return read_segments(self.segments_in(archives), front_end.settings.detect)
 
     def check_output(self, output: Path | None, inputs: Sequence[Path], recordings: Sequence[Recording] = ()) -> None:
+        """Refuse an output that cannot be written, or that is an input, a recording or a file named by an option."""
         from birdhmm.io.output.files import check_output
 
         check_output(
@@ -157,11 +175,15 @@ def shared_options(*names: str) -> Decorator:
 
 
 def paths(name: str, metavar: str) -> Decorator:
+    """A required argument of one or more paths."""
     return click.argument(name, nargs=-1, required=True, type=PATH, metavar=metavar)
 
 
 def output_option(help_text: str, *, kind: str = "", required: bool = False) -> Decorator:
-    """Add -o and --force. `kind` is as for ownership.Claim, and by default the command's name."""
+    """Add -o and --force, and run the command under the `Claim` that decides what -o may replace.
+
+    `kind` is the claim's, and by default the command's name.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -191,5 +213,5 @@ engine_name: Decorator = click.option(
     type=click.Choice(["numba", "pomegranate"]),
     default="numba",
     show_default=True,
-    help="What computes Baum-Welch.",
+    help="The implementation of Baum-Welch.",
 )

@@ -1,3 +1,5 @@
+"""The plot command, which chooses a figure by --kind or by the files given."""
+
 from __future__ import annotations
 
 from pathlib import Path
@@ -34,7 +36,7 @@ _KINDS = (
 @click.option("--start", "start_s", type=Number(0), help="Seconds into the file.  [default: the busiest 8 s]")
 @click.option("--end", "end_s", type=Number(0), help="Seconds into the file.")
 @shared_options(*SETTINGS, "where", "channel", "detector")
-def command(
+def plot_command(
     sources: tuple[Path, ...],
     output: Path,
     kind: str | None,
@@ -52,7 +54,7 @@ def command(
     occupancy         cluster sizes, from a clusters archive
     states            a species' track HMMs, from a model
     matcher           the HMMs that the matcher has for a species, from a model
-    match             of a model and its events: why the most confident one was found.
+    match             of a model and its events: the HMM that matched the most confident one.
                       --species, --recording, --start and --end narrow the choice
     confusions        of a reference and results
     precision-recall  of a reference and results
@@ -96,6 +98,7 @@ def _match(
     end_s: float | None,
     shared: Shared,
 ) -> Figure:
+    """The matcher's HMM over the most confident of the events that the options choose."""
     from birdhmm.core.labels import label_key
     from birdhmm.io.archives.models import read_whole_model
     from birdhmm.io.tables.results import read_detections
@@ -109,12 +112,13 @@ def _match(
         if label_key(species or found.species) == label_key(found.species) and (name or "") in found.path
         if found.end_s > (start_s or 0) and (end_s is None or found.start_s < end_s)
     )
-    return plot_match(read_whole_model(sources[0]), shared.continued(sources[:1], "model"), chosen)
+    return plot_match(read_whole_model(sources[0]), shared.front_end_of(sources[:1], "model"), chosen)
 
 
 def _tracks(
     sources: tuple[Path, ...], name: str | None, start_s: float | None, end_s: float | None, shared: Shared
 ) -> Figure:
+    """A spectrogram with its frequency tracks, from audio or from a tracks archive."""
     from birdhmm.io.archives.common import is_archive
     from birdhmm.io.archives.tracks import list_stored, read_tracks
     from birdhmm.io.inputs.listing import list_inputs, present
@@ -122,7 +126,7 @@ def _tracks(
     from birdhmm.stages.plotting import choose_recording, plot_tracks
 
     if is_archive(sources[0]):
-        front_end = shared.continued(sources, "tracks")
+        front_end = shared.front_end_of(sources, "tracks")
         stored = list_stored(sources, "tracks", shared.selection)
         tracked = read_tracks(stored[choose_recording([item.recording for item in stored], name)])
     else:
@@ -133,6 +137,7 @@ def _tracks(
 
 
 def _other(kind: str, sources: tuple[Path, ...], species: str | None, shared: Shared) -> Figure:
+    """The kinds of figure that need no choice of recording or time."""
     from birdhmm.io.archives.models import read_model
     from birdhmm.io.archives.species import read_clusters
     from birdhmm.io.tables.results import read_decisions
@@ -144,7 +149,7 @@ def _other(kind: str, sources: tuple[Path, ...], species: str | None, shared: Sh
     from birdhmm.stages.scoring import compare, read_references
 
     if kind == "dtw":
-        front_end = shared.continued(sources, "tracks")
+        front_end = shared.front_end_of(sources, "tracks")
         return plot_dtw(shared.tracks(sources, front_end), front_end.settings, species)
     if kind == "occupancy":
         if not (clusters := [entry for entry in read_clusters(sources) if len(entry.sizes)]):
@@ -156,7 +161,7 @@ def _other(kind: str, sources: tuple[Path, ...], species: str | None, shared: Sh
     if kind == "matcher":
         model = read_model(sources)
         number = choose_species([entry.species for entry in model.species], species)
-        settings = shared.continued(sources, "model").settings.detect
+        settings = shared.front_end_of(sources, "model").settings.detect
         return matcher_figure(model.species[number].species, matcher_of(model).species[number], settings)
     if kind == "precision-recall" and len(sources) == 2:
         return plot_precision_recall(sources[0], sources[1], shared.selection)

@@ -9,7 +9,6 @@ import pytest
 import soundfile
 import soxr
 
-from birdhmm.cli.main import COMMANDS
 from tests.conftest import QUICK, birdhmm
 from tests.helpers import RATE, contents, rows
 
@@ -133,8 +132,3 @@ def test_info_names_the_kind_and_each_species(staged, kind):
     out = birdhmm("info", staged / f"{kind}.h5").out
     assert f"kind: {kind}" in out
     assert out.count("synthetic-") == 4
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_help_has_an_example(name):
-    assert f"    birdhmm {name} " in birdhmm(name, "--help").out

@@ -1,0 +1,130 @@
+"""Commands that find birds: train and decode."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from birdhmm.cli.options import (
+    BATCH,
+    PATH,
+    SELECTION,
+    SETTINGS,
+    Number,
+    Shared,
+    engine_name,
+    output_file,
+    output_table,
+    paths,
+    shared_options,
+)
+from birdhmm.core.errors import UsageError
+
+log = logging.getLogger(__name__)
+
+
+@click.command("train")
+@paths("inputs", "INPUT...")
+@output_file("model")
+@click.option("--background", type=PATH, multiple=True, help="Audio that holds none of the species; may be repeated.")
+@engine_name
+@shared_options(*SETTINGS, *SELECTION, "labels_from", "channel", "detector", "jobs")
+def train_command(
+    inputs: tuple[Path, ...], output: Path, background: tuple[Path, ...], engine: str, shared: Shared
+) -> None:
+    """Train a model on recordings labelled by species.
+
+    Runs detect, track, cluster, train-hmm and calibrate. INPUT is a folder that holds a folder for each
+    species, a CSV manifest with path and species columns, a Raven or Audacity file beside its audio, or a
+    Kaldi data directory. The labels background, noise, other and silence mark sound that is none of the
+    species. A folder named Wren,Robin holds both, and one named -Wren holds sound that is not a wren.
+
+    \b
+    Example:
+      birdhmm train songs/ -o model.h5
+      birdhmm train songs.csv --where fold=1,2 --config paper -o model.h5
+    """
+    from birdhmm.hmm.baum_welch import load_engine
+    from birdhmm.io.archives.models import write_model
+    from birdhmm.io.inputs.listing import list_training, present
+    from birdhmm.stages.training import train_from_audio
+
+    expectations = load_engine(engine)
+    front_end = shared.new_front_end()
+    recordings = present(list_training(inputs, background, shared.selection), require_all=True)
+    shared.check_output(output, [*inputs, *background], recordings)
+    model = train_from_audio(recordings, front_end, output, engine=expectations, jobs=shared.jobs)
+    write_model(output, front_end, model)
+    syllables = sum(len(entry.syllables) for entry in model.species)
+    used = sum(len(entry.recordings) for entry in model.species)
+    log.info("%s: %d species and %d syllables, from %d recordings", output, len(model.species), syllables, used)
+
+
+@click.command("decode")
+@click.argument("model_path", type=PATH, metavar="MODEL")
+@paths("inputs", "(INPUT... | TRACKS...)")
+@output_table
+@click.option("--events", is_flag=True, help="One row for each song, with its times, band and species.")
+@click.option("--notes", is_flag=True, help="One row for each note, with the note classifier's scores.")
+@click.option("--threshold", type=Number(0, 1), help="A lower confidence gives unknown.  [default: the model's]")
+@click.option("--species", multiple=True, metavar="A,B", help="Report only these species.")
+@click.option("--species-file", type=PATH, help="The same, from a text file with one name a line.")
+@click.option("--all-scores", is_flag=True, help="Add a column of scores for each species.")
+@shared_options(*SETTINGS, "where", "segments", "channel", *BATCH)
+def decode_command(
+    model_path: Path,
+    inputs: tuple[Path, ...],
+    output: Path | None,
+    events: bool,
+    notes: bool,
+    threshold: float | None,
+    species: tuple[str, ...],
+    species_file: Path | None,
+    all_scores: bool,
+    shared: Shared,
+) -> None:
+    """Name the species of each recording, or detect each song.
+
+    INPUT is any mix of audio files, folders, CSV manifests and Kaldi data directories. They are analysed
+    with the settings that the model was trained with. With -o, a stopped run resumes.
+
+    \b
+    Example:
+      birdhmm decode model.h5 new-recordings/ -o results.csv
+      birdhmm decode model.h5 season/ --events -o events.csv
+    """
+    from birdhmm.core.config import CALIBRATE_SECTIONS
+    from birdhmm.core.recording import Recording
+    from birdhmm.io.archives.common import read_settings
+    from birdhmm.io.archives.models import read_whole_model
+    from birdhmm.io.output.ownership import claim_from, claiming
+    from birdhmm.io.tables.text import read_names
+    from birdhmm.species.decoding.decoder import Decoder
+    from birdhmm.stages.answers import Answers, Decisions, Events, NoteVerdicts
+    from birdhmm.stages.decoding import decode_all, list_utterances
+
+    if events and (notes or all_scores):
+        raise UsageError(f"--events does not go with {'--notes' if notes else '--all-scores'}")
+    shared = shared.overriding("decode.threshold", threshold)
+    front_end, model = shared.front_end_of([model_path], "model"), read_whole_model(model_path)
+    settings = front_end.settings
+    if model.calibration:  # of the settings that calibrate used, only hmm_weight may change at decoding
+        trained = read_settings(model_path)
+        trained = trained.with_values("classifier", hmm_weight=settings.classifier.hmm_weight)
+        trained.require_same(settings, CALIBRATE_SECTIONS, ours=str(model_path), theirs="this command")
+    elif events or notes:
+        raise UsageError(f"{model_path}: --events and --notes need a calibrated model with the default settings")
+    elif settings.classifier.epochs:
+        log.warning("%s has only HMMs, which are much less accurate alone; run birdhmm calibrate on it", model_path)
+    known = [entry.species for entry in model.species]
+    names = [name for text in species for name in ([text] if text in known else text.split(","))]
+    decoder = Decoder(model, settings, [*names, *(read_names(species_file) if species_file else [])])
+    answers: Answers = (
+        Events(decoder) if events else (NoteVerdicts if notes else Decisions)(decoder, all_scores=all_scores)
+    )
+    items = list_utterances(inputs, shared.selection, shared.segments, shared.shard, front_end, model_path)
+    audio = [piece for item in items for piece in item if isinstance(piece, Recording)]
+    with claiming(replace(claim_from(inputs), columns=answers.columns)):
+        shared.check_output(output, [model_path, *inputs, *filter(None, [species_file])], audio)
+        decode_all(items, answers, front_end, model_path, output, jobs=shared.jobs)

@@ -1,0 +1,229 @@
+"""Commands that look at and check results: score, report, export and info. plot has its own module."""
+
+import json
+from pathlib import Path
+
+import click
+
+from birdhmm.cli.options import (
+    PATH,
+    SELECTION,
+    Number,
+    Shared,
+    as_json,
+    output_file,
+    output_option,
+    output_table,
+    paths,
+    shared_options,
+)
+from birdhmm.cli.text import events_text, info_text, sources_text, species_text
+from birdhmm.core.errors import UsageError
+
+# The formats that each kind of input can be exported in. The first is the default.
+_EXPORT_FORMATS = {
+    "tracks": ("csv", "raven", "audacity", "htk"),
+    "clusters": ("csv", "raven", "audacity"),
+    "model": ("htk",),
+    "results": ("raven", "audacity"),
+}
+_FORMAT_BY_SUFFIX = {".csv": "csv", ".txt": "raven", ".htk": "htk", ".mmf": "htk"}
+
+
+@click.command("score")
+@click.argument("reference", type=PATH)
+@click.argument("results", type=PATH)
+@click.option("--count-missing", is_flag=True, help="Count reference recordings that have no result as no answer.")
+@click.option("--only-marked", is_flag=True, help="Events: leave out recordings that the reference does not mention.")
+@click.option("--against", type=PATH, help="Species: other results for the same recordings, to compare errors with.")
+@click.option(
+    "--segment", type=Number(0.01), default=1.0, show_default=True, help="Events and sources: seconds in a segment."
+)
+@as_json
+@output_table
+@shared_options(*SELECTION, "labels_from")
+def score_command(
+    reference: Path,
+    results: Path,
+    count_missing: bool,
+    only_marked: bool,
+    against: Path | None,
+    segment: float,
+    as_json: bool,
+    output: Path | None,
+    shared: Shared,
+) -> None:
+    """Score results of decode or enumerate against a reference.
+
+    REFERENCE is a manifest, a folder of labelled folders or a Kaldi data directory. Species are scored
+    by best_guess. Events and sources are scored by file, and by segment if the reference has times: a
+    table with start_s and end_s or, for events, a Raven or Audacity file or a folder of them. In such a
+    folder or table, a recording with no mark is one without the birds. Average precision ranks
+    by confidence, or by the columns of decode --all-scores; --json adds each precision-recall curve.
+
+    \b
+    Example:
+      birdhmm score songs.csv results.csv
+      birdhmm score dawn.Table.1.selections.txt events.csv
+    """
+    from birdhmm.io.output.files import write_text
+    from birdhmm.io.tables.selection import Selection
+    from birdhmm.io.tables.text import stream_table
+
+    shared.check_output(output, [reference, results, *([against] if against else [])])
+    columns = stream_table(results)[0]  # events have a band, and the tables of enumerate have sources
+    if against and ("sources" in columns or "low_hz" in columns):
+        raise UsageError("--against compares decisions for whole recordings, not events or sources")
+    if "low_hz" in columns:
+        from birdhmm.stages.event_scoring import score_events
+
+        report = score_events(
+            reference,
+            results,
+            shared.selection,
+            segment_s=segment,
+            count_missing=count_missing,
+            only_marked=only_marked,
+        )
+        text = events_text
+    elif "sources" in columns:
+        from birdhmm.io.tables.stretches import read_stretches
+        from birdhmm.stages.source_scoring import read_source_reference, score_sources
+
+        truth, found = read_source_reference(reference, shared.selection), read_stretches(results, Path(), Selection())
+        report, text = score_sources(truth, found, segment_s=segment, count_missing=count_missing), sources_text
+    else:
+        from birdhmm.stages.scoring import score_species
+
+        report = score_species(reference, results, shared.selection, against=against, count_missing=count_missing)
+        text = species_text
+    write_text(output, (json.dumps(report, indent=2) if as_json else text(report, count_missing)) + "\n")
+
+
+@click.command("report")
+@paths("sources", "[MODEL] [RESULTS...]")
+@output_file("HTML page", kind="report")
+@click.option(
+    "--best", type=click.IntRange(1, 40), default=3, show_default=True, help="Detections to show of each species."
+)
+@shared_options("where", "channel", "jobs")
+def report_command(sources: tuple[Path, ...], output: Path, best: int, shared: Shared) -> None:
+    """Write an HTML page of spectrograms and audio excerpts.
+
+    A model alone gives its catalogue of syllables. Results of decode give the species, their activity
+    and their best detections; with the model too, each is shown beside the syllable that it resembles.
+    The page holds excerpts of the audio.
+
+    \b
+    Example:
+      birdhmm report model.h5 -o syllables.html
+      birdhmm report model.h5 events.csv -o season.html
+    """
+    from birdhmm.io.archives.common import is_archive
+    from birdhmm.io.archives.models import read_whole_model
+    from birdhmm.io.output.files import write_text
+    from birdhmm.io.tables.results import read_detections
+    from birdhmm.stages.reporting import model_report, results_report
+
+    shared.check_output(output, sources)
+    models = [path for path in sources if is_archive(path)]
+    tables = [path for path in sources if path not in models]
+    if len(models) > 1 or (shared.where and not tables):
+        raise UsageError("give one model at most" if len(models) > 1 else "--where chooses rows of results")
+    front_end = shared.front_end_of(models, "model") if models else shared.new_front_end()
+    model = read_whole_model(models[0]) if models else None
+    if model and not tables:
+        page = model_report(f"Syllables of {models[0].name}", model, front_end.settings, jobs=shared.jobs)
+    else:
+        rows = (found for table in tables for found in read_detections(table, shared.selection))
+        title = f"Detections in {tables[0].name}{' and others' * (len(tables) > 1)}"
+        page = results_report(title, rows, model, front_end, best=best, jobs=shared.jobs)
+    write_text(output, page)
+
+
+@click.command("export")
+@paths("sources", "FILE...")
+@output_option("A file; or a folder, for Raven or Audacity files of each recording.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(_EXPORT_FORMATS["tracks"]),
+    help="[default: by the name: .csv, .txt for raven, .htk, .mmf]",
+)
+@shared_options("where", "segments")
+def export_command(sources: tuple[Path, ...], output: Path | None, form: str | None, shared: Shared) -> None:
+    """Convert results, tracks or HMMs for Raven, Audacity or HTK.
+
+    \b
+    results of decode    raven, audacity
+    a tracks archive     csv (one row a frame), raven, audacity, htk
+    a clusters archive   csv (one row a track), raven, audacity
+    a model              htk (its HMMs alone)
+
+    \b
+    Example:
+      birdhmm export events.csv -o events.selections.txt
+      birdhmm export events.csv --format audacity -o labels/
+      birdhmm export tracks.h5 -o tracks.csv
+    """
+    from birdhmm.io.archives.common import is_archive, kind_of, read_front_end
+    from birdhmm.io.archives.models import read_model
+    from birdhmm.io.archives.species import read_clusters
+    from birdhmm.io.htk import write_features, write_macros
+    from birdhmm.io.tables.results import write_track_table
+    from birdhmm.stages import exporting
+
+    kind = kind_of(sources[0], "tracks", "clusters", "model") if is_archive(sources[0]) else "results"
+    form = form or _FORMAT_BY_SUFFIX.get(output.suffix.lower() if output else "", _EXPORT_FORMATS[kind][0])
+    if form not in _EXPORT_FORMATS[kind]:
+        raise UsageError(
+            f"{sources[0]}: the formats for {kind} are {', '.join(_EXPORT_FORMATS[kind])}; choose one with --format"
+        )
+    if (shared.segments and kind != "tracks") or (shared.where and kind == "model"):
+        raise UsageError(f"--{'segments' if shared.segments else 'where'} does not apply to {kind}")
+    if form in ("csv", "htk") or not exporting.is_folder(output):
+        shared.check_output(output, sources)
+    raven = form == "raven"
+    if kind == "results":
+        exporting.write_boxes(output, exporting.result_boxes(sources, shared.selection), raven=raven)
+    elif kind == "model":
+        write_macros(output, read_model(sources).species)
+    elif kind == "clusters" and form == "csv":
+        exporting.write_syllable_table(output, read_clusters(sources), shared.selection)
+    elif kind == "clusters":
+        channel = read_front_end(sources, kind).settings.audio.channel
+        exporting.write_boxes(
+            output, exporting.syllable_boxes(read_clusters(sources), shared.selection, channel), raven=raven
+        )
+    else:
+        front_end = read_front_end(sources, "tracks")
+        items, detect = shared.tracks(sources, front_end), front_end.settings.detect
+        if form == "csv":
+            write_track_table(output, items, detect)
+        elif form != "htk":
+            exporting.write_boxes(
+                output, exporting.track_boxes(items, detect, front_end.settings.audio.channel), raven=raven
+            )
+        elif output:
+            write_features(output, items, hop_s=detect.hop_s)
+        else:
+            raise UsageError("HTK features are binary, and need -o FILE")
+
+
+@click.command("info")
+@click.argument("archive", type=PATH)
+@as_json
+@output_table
+def info_command(archive: Path, as_json: bool, output: Path | None) -> None:
+    """Show what an archive holds.
+
+    \b
+    Example:
+      birdhmm info model.h5
+    """
+    from birdhmm.io.output.files import check_output, write_text
+    from birdhmm.stages.summary import summarise
+
+    check_output(output, [archive])
+    facts = summarise(archive)
+    write_text(output, (json.dumps(facts, indent=2) if as_json else info_text(**facts)) + "\n")
