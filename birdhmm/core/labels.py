@@ -1,4 +1,4 @@
-"""When two spellings are one label, and the labels that are no species."""
+"""Label spelling: which labels are equal, and which do not name a species."""
 
 import unicodedata
 from collections import Counter
@@ -12,31 +12,33 @@ _MISSING_VALUES = frozenset({"", "none", "nan", "na", "n/a", "#n/a", "<na>", "nu
 
 
 def label_key(label: str) -> str:
-    """The same for labels that differ only in case, spacing, `_` for a space, or how accents are encoded."""
+    """A label's canonical form, which ignores case, spacing, `_` for a space, and how accents are encoded."""
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").casefold().split())
 
 
 def means_background(label: str) -> bool:
+    """Whether a label marks sound with no species in it, such as `background` or `noise`."""
     return label_key(label) in _BACKGROUND_NAMES
 
 
 def is_missing(label: str) -> bool:
-    """Empty, or what a program writes for an empty value. In lower case, `na` may well name a syllable or a call."""
+    """Whether a label is empty or a missing-value marker. Lower-case `na` is not: it may name a syllable."""
     return label_key(label) in _MISSING_VALUES and label != "na"
 
 
 def absent_species(label: str) -> str:
-    """`Wren` for `-Wren`, which marks sound that is not that species. Empty for any other label."""
+    """The species of a negative label: `Wren` for `-Wren`, which marks "not a wren". Otherwise empty."""
     name = label[1:].strip()
     return name if label.startswith("-") and name[:1].isalpha() else ""
 
 
 def names_a_species(label: str) -> bool:
+    """Whether a label is none of background, missing, negative (`-Wren`) and `unknown`."""
     return not (means_background(label) or is_missing(label) or absent_species(label) or label_key(label) == UNKNOWN)
 
 
 def species_in(label: str, known: Container[str]) -> list[str]:
-    """Both species for `Wren,Robin`, if each is among the `known` keys. Any other label is one name."""
+    """Split a list such as `Wren,Robin`, if each part's `label_key` is in `known`. Any other label is one name."""
     parts = [part.strip() for part in label.split(",")]
     return parts if all(part and label_key(part) in known for part in parts) else [label]
 

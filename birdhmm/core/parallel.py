@@ -23,18 +23,19 @@ from birdhmm.core.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
-_AHEAD = 16  # tasks a worker, so that one slow item idles nobody and results do not pile up
+_QUEUED_PER_WORKER = 16  # enough that one slow item idles no worker; few enough that results do not pile up
 tqdm.monitor_interval = 0  # its thread would make forking unsafe
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Part `number` of `count`, from 1. Parts are consecutive, so joining them in order restores the whole."""
+    """One job's part of a batch: `number` (from 1) of `count`. Shards are consecutive, so they join in order."""
 
     number: int = 1
     count: int = 1
 
     def of(self, items: Sequence[Item]) -> list[Item]:
+        """The items that belong to this shard."""
         first, last = (k * len(items) // self.count for k in (self.number - 1, self.number))
         return list(items[first:last])
 
@@ -61,7 +62,7 @@ def run_batch(
 
 
 def run_all(work: Callable[[Item], Result], items: Sequence[Item], *, jobs: int | None, title: str) -> Iterator[Result]:
-    """For work of which no part can be missing."""
+    """Yield work(item) in order, like `run_batch`, but stop at the first InputError."""
     for outcome in outcomes(work, items, jobs=jobs, title=title):
         if isinstance(outcome, InputError):
             raise outcome
@@ -71,7 +72,11 @@ def run_all(work: Callable[[Item], Result], items: Sequence[Item], *, jobs: int 
 def outcomes(
     work: Callable[[Item], Result], items: Sequence[Item], *, jobs: int | None, title: str
 ) -> Iterator[Result | InputError]:
-    """`jobs=None` takes the CPUs that this process may use."""
+    """Yield, for each item in order, work(item) or the InputError that it raised.
+
+    `jobs` is the number of worker processes; None means every CPU that this process may use. `title` labels the
+    progress bar. Items and results must pickle, and so must `work` on systems other than Linux.
+    """
     if jobs is None and len(items) > 1:
         from joblib import cpu_count
 
@@ -82,9 +87,9 @@ def outcomes(
 
 
 def _in_workers(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result | InputError]:
-    """Each worker has a pipe of its own, whose far end closes if it dies.
+    """`outcomes` on worker processes. Each has its own pipe, whose far end closes if it dies.
 
-    ProcessPoolExecutor's workers share one, so it waits for ever on a worker that dies halfway through a result.
+    ProcessPoolExecutor's workers share one pipe, so it hangs if a worker dies halfway through sending a result.
     """
     # A forked worker starts at once, with the model and the libraries that its parent has loaded.
     forking = sys.platform == "linux"
@@ -119,7 +124,7 @@ def _in_workers(work: Callable[[Item], Result], items: Sequence[Item], workers: 
             idle.put(ours)
         for item in items:
             pending.append(threads.submit(ask, item))
-            if len(pending) > _AHEAD * workers:
+            if len(pending) > _QUEUED_PER_WORKER * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -134,7 +139,7 @@ def _death_reported() -> Iterator[None]:
 
 
 def _serve(pipe: Connection, work: Callable[[Any], Any] | None) -> None:
-    """A worker's whole life. It answers each item with an outcome, or with the exception that the work raised."""
+    """A worker's main loop: reply to each item with its outcome, or with the exception that `work` raised."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     from threadpoolctl import threadpool_limits

@@ -1,4 +1,4 @@
-"""The expectation step of Baum-Welch, in the log domain."""
+"""The expectation step of Baum-Welch, in the log domain (Rabiner, Proc. IEEE 77(2), 1989)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,22 +11,25 @@ from birdhmm.core.errors import UsageError
 from birdhmm.hmm.model import Hmm, Sequences
 from birdhmm.jit.kernels import IMPOSSIBLE, kernel
 
+_MAX_LOG_GAP = 20  # of two log probabilities this far apart, the smaller is left out of their sum
+_MIN_OCCUPANCY = 1e-20  # smaller occupancies become 0
+
 
 @dataclass(frozen=True)
 class Statistics:
-    """What one pass gathers. Sums are taken about the current means, as in `Mixtures.moments`."""
+    """The sufficient statistics of one pass over the data. Sums are about the model's current means."""
 
-    log_likelihoods: FloatArray  # (sequences,) over all paths
-    counts: FloatArray  # (states, components)
-    first: FloatArray  # (states, components, dimensions)
-    second: FloatArray
+    log_likelihoods: FloatArray  # (sequences,): summed over all paths
+    counts: FloatArray  # (states, components): occupancy, in frames
+    first: FloatArray  # (states, components, dimensions): occupancy-weighted sums of (x - mean)
+    second: FloatArray  # the same for (x - mean)^2
 
 
-Engine = Callable[[Hmm, Sequences], Statistics]
+Engine = Callable[[Hmm, Sequences], Statistics]  # an implementation of the expectation step
 
 
 def expectations(hmm: Hmm, data: Sequences) -> Statistics:
-    """Gather statistics from sequences that are each at least as long as the model."""
+    """Run forward-backward on every sequence. Each needs at least as many frames as the model has states."""
     if data.lengths.min() < hmm.states:
         raise ValueError(f"a sequence is too short to pass through {hmm.states} states")
     columns = single(data.frames.T)
@@ -63,22 +66,22 @@ def _forward_backward(
                 stayed = alpha[s] + log_stay[s]
                 moved = alpha[s - 1] + log_move[s - 1] if s else IMPOSSIBLE
                 gap = abs(stayed - moved)
-                lesser = np.exp(-gap) if gap < 20 else 0.0
-                alpha[s] = max(stayed, moved) + (np.log(1 + lesser) if gap < 20 else 0.0) + cells[s, t]
+                lesser = np.exp(-gap) if gap < _MAX_LOG_GAP else 0.0
+                alpha[s] = max(stayed, moved) + (np.log(1 + lesser) if gap < _MAX_LOG_GAP else 0.0) + cells[s, t]
                 cells[s, t] = (1.0 if stayed >= moved else lesser) / (1 + lesser)
         log_likelihoods[sequence] = alpha[-1] + log_move[-1]
         gamma[-1] = 1.0
         for t in range(end - 1, start - 1, -1):
             for s in range(states):
                 here, share = gamma[s], cells[s, t]
-                cells[s, t] = here if here > 1e-20 else 0.0
+                cells[s, t] = here if here > _MIN_OCCUPANCY else 0.0
                 if s and t > start:
                     gamma[s] = here * share
                     gamma[s - 1] += here * (1 - share)
 
 
 def load_engine(name: str) -> Engine:
-    """`numba` or `pomegranate`."""
+    """The expectation step that `--engine` names: `numba`, or `pomegranate` if that extra is installed."""
     if name == "numba":
         return expectations
     if find_spec("pomegranate") is None:

@@ -1,4 +1,4 @@
-"""The HMM, and the sequences that it describes."""
+"""The HMM type, and its observation sequences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,32 +12,37 @@ from birdhmm.hmm.gaussians import Mixtures
 
 @dataclass(frozen=True)
 class Hmm:
-    """Left to right, with no skips. A path starts in the first state and ends by leaving the last."""
+    """A left-to-right GMM-HMM with no skips. A path starts in the first state and ends by leaving the last."""
 
     stay: FloatArray  # (states,) probability of a self-transition; the remainder moves on
     emissions: Mixtures
 
     @property
     def states(self) -> int:
+        """The number of emitting states."""
         return len(self.stay)
 
     @property
     def components(self) -> int:
+        """The number of Gaussians in each state."""
         return self.emissions.weights.shape[1]
 
     @property
     def log_transitions(self) -> tuple[FloatArray, FloatArray]:
-        """Of staying, and of moving on."""
+        """Log probabilities of staying in each state and of leaving it, each with shape (states,)."""
         return np.log(self.stay), np.log1p(-self.stay)
 
 
 @dataclass(frozen=True)
 class Sequences:
+    """Observation sequences of unequal length, stacked. Indexing gives one, with shape (frames, dimensions)."""
+
     frames: FloatArray  # (frames of all sequences, dimensions)
     offsets: IntArray  # (sequences + 1,)
 
     @classmethod
     def stack(cls, sequences: Sequence[FloatArray]) -> Self:
+        """Stack arrays of shape (frames, dimensions)."""
         return cls(np.concatenate(sequences), offsets_of([len(sequence) for sequence in sequences]))
 
     def __len__(self) -> int:
@@ -48,7 +53,9 @@ class Sequences:
 
     @property
     def lengths(self) -> IntArray:
+        """The number of frames in each sequence."""
         return np.diff(self.offsets)
 
     def take(self, chosen: IntArray) -> "Sequences":
+        """The sequences with these indices, in this order."""
         return Sequences(self.frames[rows_of(self.offsets, chosen)], offsets_of(self.lengths[chosen]))

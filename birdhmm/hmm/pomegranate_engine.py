@@ -17,6 +17,8 @@ from birdhmm.hmm.baum_welch import Statistics
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
 
+_ROUNDING = 1e-6  # a forward log-likelihood further than this under the Viterbi score has underflowed
+
 
 def to_pomegranate(hmm: Hmm) -> Any:
     """A DenseHMM with a GeneralMixtureModel of diagonal Normals in each state."""
@@ -70,7 +72,7 @@ def expectations(hmm: Hmm, data: Sequences) -> Statistics:
 
 
 def _align(padded: Any, emissions: FloatArray, lengths: IntArray) -> tuple[FloatArray, FloatArray]:
-    """State occupancy of each frame, and each sequence's log-likelihood."""
+    """State occupancies, shape (frames, states), and each sequence's log-likelihood, for one batch."""
     real = np.arange(lengths.max() + 1) < lengths[:, None]
     cells = np.full((*real.shape, emissions.shape[1] + 1), -np.inf)
     cells[real, :-1], cells[~real, -1] = emissions, 0
@@ -81,9 +83,9 @@ def _align(padded: Any, emissions: FloatArray, lengths: IntArray) -> tuple[Float
     paths = padded.viterbi(emissions=_tensor(cells)).numpy()
     best = np.take_along_axis(cells, paths[..., None], axis=2).sum(axis=(1, 2))
     best += padded.edges.numpy()[paths[:, :-1], paths[:, 1:]].sum(axis=1)
-    sound = (totals >= best - 1e-6) & np.isfinite(occupancy).all(axis=(1, 2))
-    occupancy[~sound] = np.eye(cells.shape[2])[paths[~sound]]
-    return occupancy[real, :-1], np.where(sound, totals, best)
+    valid = (totals >= best - _ROUNDING) & np.isfinite(occupancy).all(axis=(1, 2))
+    occupancy[~valid] = np.eye(cells.shape[2])[paths[~valid]]
+    return occupancy[real, :-1], np.where(valid, totals, best)
 
 
 def _chain(states: list[Any], stay: FloatArray, *, last_exit: float) -> Any:

@@ -1,4 +1,4 @@
-"""Training from a flat start: re-estimation with floors and priors, and mixture splitting."""
+"""HMM training from a flat start: Baum-Welch re-estimation with floors and priors, and mixture splitting."""
 
 from dataclasses import dataclass
 
@@ -9,17 +9,17 @@ from birdhmm.hmm.baum_welch import Engine, Statistics, expectations
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
 
-_MIN_COUNT = 1e-3
-_SPLIT_SD = 0.5
+_MIN_COUNT = 1e-3  # frames; a component with less occupancy is not re-estimated
+_SPLIT_SD = 0.5  # the halves of a split component move this many standard deviations either way
 
 
 @dataclass(frozen=True)
 class Prior:
-    """What keeps a model that has seen few sequences from fitting them alone."""
+    """Regularisation for a model that is trained on few sequences."""
 
     variance_floor: FloatArray  # (dimensions,)
     pooling: float  # variances are drawn towards the model's average, as if by this many more sequences
-    min_stay: float  # a state that only ever saw single frames must still admit a slower rendition
+    min_stay: float  # floor on self-transitions, so that a state trained on single frames admits a slower rendition
 
 
 def train_hmm(
@@ -32,7 +32,11 @@ def train_hmm(
     iterations: int,
     engine: Engine = expectations,
 ) -> Hmm:
-    """Start from equal segments with one Gaussian each, and double the components up to `components`."""
+    """Train by Baum-Welch from a flat start, doubling the Gaussians in each state until there are `components`.
+
+    There are `split_iterations` passes at each smaller size, and `iterations` at the final size. Every sequence needs
+    at least `states` frames.
+    """
     hmm = flat_start(data, states=states, prior=prior)
     while True:
         final = hmm.components == components
@@ -55,7 +59,7 @@ def flat_start(data: Sequences, *, states: int, prior: Prior) -> Hmm:
 
 
 def reestimate(hmm: Hmm, statistics: Statistics, prior: Prior) -> Hmm:
-    """The maximisation step. A component that no frame chose keeps its place."""
+    """The maximisation step of Baum-Welch. A component with no occupancy keeps its mean."""
     counts = np.maximum(statistics.counts, _MIN_COUNT)
     alive = (statistics.counts > _MIN_COUNT)[..., None]
     shift = np.where(alive, statistics.first / counts[..., None], 0)

@@ -1,7 +1,7 @@
-"""Viterbi scores of many sequences on many models.
+"""Viterbi scores of many sequences on many models (Rabiner, Proc. IEEE 77(2), 1989).
 
-Single-Gaussian models run side by side in vector lanes. A mixture model's time goes into its emissions,
-so there the lanes hold frames.
+For single-Gaussian models, each SIMD lane holds a model. A mixture model's time goes into its emissions, so there
+each lane holds a frame.
 """
 
 from collections import defaultdict
@@ -16,13 +16,13 @@ from birdhmm.jit.vectors import LANES, aligned, load, maximum, padded, splat, st
 
 
 class _Bank:
-    """Single-Gaussian models with the same number of states, a vector of them at a time."""
+    """Single-Gaussian models with the same number of states, packed to be scored LANES at a time."""
 
     def __init__(self, hmms: Sequence[Hmm]) -> None:
         tables = []
         for hmm in hmms:
-            peaks, means, scales = hmm.emissions.terms
-            tables.append(np.column_stack([*hmm.log_transitions, peaks, (means * scales)[:, 0], scales[:, 0]]))
+            log_peaks, means, scales = hmm.emissions.terms
+            tables.append(np.column_stack([*hmm.log_transitions, log_peaks, (means * scales)[:, 0], scales[:, 0]]))
         stacked = padded(np.stack(tables, axis=-1))
         # Shape (vectors, states, 3 + 2 * dimensions, LANES): each vector's models fit the first-level cache.
         self._tables = padded(np.moveaxis(stacked.reshape(*stacked.shape[:2], -1, LANES), 2, 0))
@@ -77,7 +77,10 @@ def _viterbi(
 def _viterbi_lanes(
     frames: FloatArray, offsets: IntArray, tables: FloatArray, axes: tuple[int, ...], out: FloatArray
 ) -> None:
-    """The length of `axes` is part of its type, so the loop over dimensions is unrolled."""
+    """Best-path scores on a `_Bank`. Its rows are log stay, log move, log peak, scaled means and scales.
+
+    Only the length of `axes` is used. It is part of the tuple's type, so the loop over dimensions is unrolled.
+    """
     vectors, states, rows, _ = tables.shape
     dimensions = len(axes)
     best = aligned(states * LANES)

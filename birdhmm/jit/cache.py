@@ -26,11 +26,11 @@ from numba.core.runtime import rtsys
 _PACKAGE = Path(__file__).parents[1]
 # These shape every kernel without being named in it: the vector type's operators, and the compiler's options.
 _SHARED_SOURCES = (_PACKAGE / "jit/vectors.py", _PACKAGE / "jit/kernels.py")
-_CHECK_BYTES = 32
+_CHECK_BYTES = 32  # a file starts with the SHA-256 of the rest, so that damage leads to recompilation
 
 
 def folders() -> list[Path]:
-    """Each is read, and the first that allows it is written."""
+    """The cache folders. All are read, and the first that is writable is written."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen, "birdhmm")]
     return [
@@ -40,10 +40,13 @@ def folders() -> list[Path]:
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
+    """The disk cache of one kernel, with numba's cache interface. There is a file for each signature."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """The compiled code for these argument types, or None if no intact file holds it."""
         name = self._name(signature, context)
         for folder in folders():
             with suppress(OSError):
@@ -54,6 +57,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Store compiled code atomically. If no folder is writable, it is not stored."""
         code = serialize.dumps(compiled._reduce())
         for folder in folders():
             temporary = folder / f".{uuid.uuid4().hex}.part"
@@ -70,12 +74,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
         function = self._function
         compiler_in_use = (context.codegen().magic_tuple(), numba.__version__, sys.version)
         fields = [getattr(argument, "fields", None) for argument in signature]  # a named tuple prints without them
-        depends = (signature, fields, compiler_in_use, *map(_digest, _SHARED_SOURCES), *_describe(function, set()))
+        depends = (signature, fields, compiler_in_use, *map(_digest, _SHARED_SOURCES), *_fingerprint(function, set()))
         digest = hashlib.sha256(repr(depends).encode()).hexdigest()[:24]
         return f"{function.__module__}.{function.__name__}.{digest}.kernel"
 
 
-def _describe(value: Any, seen: set[FunctionType], attributes: tuple[str, ...] = ()) -> Iterator[object]:
+def _fingerprint(value: Any, seen: set[FunctionType], attributes: tuple[str, ...] = ()) -> Iterator[object]:
     """What numba compiles into a kernel that uses `value`, in a form that is the same in every process.
 
     A function brings its bytecode and every global that it names, from whichever module. Of a module or a class,
@@ -90,21 +94,21 @@ def _describe(value: Any, seen: set[FunctionType], attributes: tuple[str, ...] =
             names = tuple(_names(value.__code__))
             captured = tuple(cell.cell_contents for cell in value.__closure__ or ())
             used = tuple(value.__globals__[name] for name in names if name in value.__globals__)
-            yield from _describe((value.__code__, value.__defaults__, captured, used), seen, names)
+            yield from _fingerprint((value.__code__, value.__defaults__, captured, used), seen, names)
     elif isinstance(value, CodeType):
         yield value.co_code, value.co_names, value.co_varnames
-        yield from _describe(value.co_consts, seen)
+        yield from _fingerprint(value.co_consts, seen)
     elif isinstance(value, ModuleType | type):
         yield value.__name__, getattr(value, "_fields", None) if isinstance(value, type) else None
         for name in attributes:
             if name in vars(value) and not callable(member := vars(value)[name]):
-                yield from _describe(member, seen, tuple(other for other in attributes if other != name))
+                yield from _fingerprint(member, seen, tuple(other for other in attributes if other != name))
             elif isinstance(vars(value).get(name), Dispatcher):
-                yield from _describe(vars(value)[name], seen)
+                yield from _fingerprint(vars(value)[name], seen)
     elif isinstance(value, tuple):
         yield len(value), getattr(value, "_fields", None)
         for item in value:
-            yield from _describe(item, seen, attributes)
+            yield from _fingerprint(item, seen, attributes)
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     else:

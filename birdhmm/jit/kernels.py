@@ -1,4 +1,4 @@
-"""How kernels are compiled."""
+"""The decorators that compile functions with numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -10,18 +10,18 @@ from birdhmm.jit.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels mark what cannot happen with these, not with infinity, which fast arithmetic may assume away.
+# An infinite cost and the log of zero probability. They are finite because fastmath assumes that infinity never occurs.
 FAR = np.float32(1e30)
 IMPOSSIBLE = -FAR
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the machine code between runs."""
+    """Compile a function on first use, with fastmath and without the GIL, and cache the machine code on disk."""
     compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
     compiled._cache = KernelCache(function)
     return compiled
 
 
 def inline(function: Function) -> Function:
-    """A part of other kernels, compiled into each, so that a call in an inner loop costs nothing."""
+    """Compile a helper that only kernels call. It is inlined, so a call in an inner loop costs nothing."""
     return numba.njit(forceinline=True, fastmath=True, error_model="numpy", no_cpython_wrapper=True)(function)

@@ -1,8 +1,8 @@
-"""A vector of 16 float32 values for use inside kernels, with + - * / against vectors and numbers.
+"""A SIMD vector of 16 float32 values for use inside kernels, with + - * / against vectors and numbers.
 
-numba vectorises only long, simple loops, and keeps nothing in registers between them. With this type a
-kernel says what goes side by side, and LLVM maps it onto the instructions of whichever processor it finds.
-Loads and stores take a flat position in a C-ordered float32 array, and are not checked against its size.
+numba vectorises only long, simple loops, and keeps nothing in registers between them. With this type a kernel chooses
+what the lanes hold, and LLVM maps it onto the processor's instructions. Loads and stores take a flat position in a
+C-ordered float32 array, and are not bounds-checked.
 """
 
 import math
@@ -19,13 +19,13 @@ from numba.extending import intrinsic, models, overload, register_jitable, regis
 from birdhmm.core.arrays import FloatArray
 from birdhmm.jit.kernels import inline
 
-LANES = 16
+LANES = 16  # float32 values in a vector: 64 bytes, which is one cache line and one AVX-512 register
 Vector = Any
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 
 
 def _aligned(size: int) -> FloatArray:
-    """Room for `size` float32 values that starts on a cache line. Vectors that straddle two load at half speed."""
+    """An empty float32 array that starts on a cache line. A vector that straddles two loads at half speed."""
     room = np.empty(size + LANES, np.float32)
     skip = (64 - np.int64(room.ctypes.data) % 64) % 64 // 4
     return room[skip : skip + size]
@@ -112,13 +112,14 @@ def _emit_greater_bits(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(builder.bitcast(builder.fcmp_ordered(">", a, b), ir.IntType(LANES)), ir.IntType(64))
 
 
+# load(array, position) and store(array, position, value) move LANES consecutive values. splat(x) is LANES copies of x.
 load = intrinsic(lambda _context, array, position: (_VECTOR(array, position), _emit_load))
 store = intrinsic(lambda _context, array, position, value: (types.none(array, position, value), _emit_store))
 splat = _lanewise(lambda builder, a: a)
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 greater = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _FLOATS))  # 1 or 0
-greater_bits = _lanewise(_emit_greater_bits, numba.int64)  # bit n is lane n's answer
+greater_bits = _lanewise(_emit_greater_bits, numba.int64)  # a mask, with bit n set where lane n of a exceeds that of b
 sqrt = _lanewise(lambda builder, a: _llvm(builder, "llvm.sqrt", a))
 _rounded = _lanewise(lambda builder, a: _llvm(builder, "llvm.rint", a))
 _power_of_two = _lanewise(_emit_power_of_two)
@@ -141,9 +142,9 @@ _define("fdiv", operator.truediv)
 @inline
 def exp_negative(x: Vector) -> Vector:
     """exp(x) for x <= 0, to 6 digits. It levels off at exp(-40), since subnormal numbers are slow."""
-    power = maximum(x, -40.0) * 1.4426950408889634
+    power = maximum(x, -40.0) * 1.4426950408889634  # log2(e)
     whole = _rounded(power)
-    r = (power - whole) * 0.6931471805599453
+    r = (power - whole) * 0.6931471805599453  # ln(2); a Taylor series gives exp(r)
     return (1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))) * _power_of_two(
         whole
     )
@@ -152,8 +153,8 @@ def exp_negative(x: Vector) -> Vector:
 @inline
 def log(x: Vector) -> Vector:
     """The natural logarithm of positive numbers, to 7 digits."""
-    whole = _exponent(x * 1.4142135623730951)
+    whole = _exponent(x * 1.4142135623730951)  # sqrt(2), which centres `fraction` on 1
     fraction = x * _power_of_two(0 - whole)
     s = (fraction - 1) / (fraction + 1)
-    square = s * s
+    square = s * s  # ln(fraction) = 2 artanh(s), by its series
     return whole * 0.6931471805599453 + s * (2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7))))
