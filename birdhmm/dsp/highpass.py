@@ -1,7 +1,8 @@
 """A streaming fourth-order Butterworth high-pass filter.
 
-It runs on the differences between samples, so that an offset gives exactly nothing. One product of a
-matrix and a vector takes 12 of them, with the 4 numbers of the state, to 12 outputs and the next state.
+It filters the first differences of the samples, so a DC offset gives exactly zero. One matrix-vector product takes 12
+differences and the 4 state variables to 12 outputs and the next state. scipy.signal.sosfilt gives the same output,
+but importing it would slow the start of every command.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,11 +14,16 @@ from birdhmm.core.arrays import FloatArray, single
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, greater, load, maximum, padded, splat, store
 
-_STEP = LANES - 4
+_STEP = LANES - 4  # samples filtered by one matrix product; the other 4 lanes hold the state
+_BIAS = 1e-20  # keeps a decay into digital silence out of the slow subnormal range
+_LEAST_OUTPUT = 1e-15  # smaller outputs become 0, so that digital silence stays silent despite the bias
 
 
 def high_passed(blocks: Iterable[FloatArray], *, cutoff_hz: float, sample_rate_hz: int) -> Iterator[FloatArray]:
-    """From blocks of (samples, channels), yield (channels, samples). A cutoff of 0 filters nothing."""
+    """Filter blocks of shape (samples, channels), and yield float32 blocks of shape (channels, samples).
+
+    The output does not depend on how the input is divided into blocks. A cutoff of 0 filters nothing.
+    """
     if not cutoff_hz:
         yield from (single(block.T) for block in blocks)
         return
@@ -44,9 +50,12 @@ def high_passed(blocks: Iterable[FloatArray], *, cutoff_hz: float, sample_rate_h
 
 @cache
 def _matrix(cutoff: float) -> FloatArray:
-    """Row k is what input k adds. The state is the real and the imaginary parts of two decaying modes."""
-    analogue = np.tan(np.pi * cutoff) * np.exp(1j * np.pi * np.array([5, 7, -5, -7]) / 8)
-    poles = (1 + analogue) / (1 - analogue)
+    """The state-space matrix, shape (LANES, LANES), for a cutoff in cycles a sample.
+
+    Row k is the response to input k. The state is the real and imaginary parts of two decaying modes.
+    """
+    analogue = np.tan(np.pi * cutoff) * np.exp(1j * np.pi * np.array([5, 7, -5, -7]) / 8)  # Butterworth poles
+    poles = (1 + analogue) / (1 - analogue)  # bilinear transform
     gain = np.prod(1 + poles).real / 16
     residues = np.array([gain * (pole - 1) ** 3 / np.prod(pole - poles[poles != pole]) for pole in poles[:2]])
     rows = []
@@ -62,11 +71,11 @@ def _matrix(cutoff: float) -> FloatArray:
 @kernel
 def _highpass(samples: FloatArray, count: int, matrix: FloatArray, state: FloatArray, out: FloatArray) -> None:
     for start in range(0, count, _STEP):
-        total = splat(1e-20)  # keeps a decay into digital silence out of the slow subnormal range
+        total = splat(_BIAS)
         for k in range(_STEP):
             at = np.uint64(start + k)
             total += load(matrix, k * LANES) * (samples[at + np.uint64(1)] - samples[at])
         first = total + load(matrix, 12 * LANES) * state[12] + load(matrix, 13 * LANES) * state[13]
         total = first + (load(matrix, 14 * LANES) * state[14] + load(matrix, 15 * LANES) * state[15])
         store(state, 0, total)
-        store(out, start, total * greater(maximum(total, 0 - total), 1e-15))
+        store(out, start, total * greater(maximum(total, 0 - total), _LEAST_OUTPUT))

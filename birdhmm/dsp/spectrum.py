@@ -1,7 +1,7 @@
-"""The DFT of a vector of consecutive frames at once.
+"""Short-time Fourier transform, by a radix-2 FFT of LANES consecutive frames at once.
 
-Each lane holds a frame, so the whole transform is plain arithmetic on vectors, and its result stays in the
-cache for the peak picking that follows. That makes it several times faster than a general FFT library here.
+Each SIMD lane holds a frame, so the whole transform is plain arithmetic on vectors, and its result stays in the cache
+for the peak picking that follows. That makes it several times faster than a general FFT library here.
 """
 
 from functools import cache
@@ -15,13 +15,19 @@ from birdhmm.jit.vectors import LANES, aligned, load, splat, store
 
 
 class Dft(NamedTuple):
+    """The precomputed tables for a DFT of one size."""
+
     window: FloatArray  # (size,), zero beyond the frame
-    turns: FloatArray  # (size / 2 + 1, 2): cos and -sin of 2 pi k / size
+    twiddles: FloatArray  # (size / 2 + 1, 2): cos and -sin of 2 pi k / size
     order: IntArray  # (size / 2,): bit reversal
 
 
 @cache
 def plan_dft(frame_samples: int, size: int, *, hann: bool = False) -> Dft:
+    """Tables for frames of `frame_samples`, zero-padded to `size`, which is a power of two.
+
+    The window is rectangular, or a Hann window without its two zero end points.
+    """
     window = np.zeros(size)
     window[:frame_samples] = np.hanning(frame_samples + 2)[1:-1] if hann else 1
     angle = 2 * np.pi * np.arange(size // 2 + 1) / size
@@ -32,7 +38,11 @@ def plan_dft(frame_samples: int, size: int, *, hann: bool = False) -> Dft:
 
 
 def by_phase(samples: FloatArray, hop: int, size: int) -> FloatArray:
-    """Element [r, j] is sample j * hop + r, so that consecutive frames lie side by side. Zeros follow."""
+    """The polyphase form of a signal, shape (hop, columns), as `transform` reads it.
+
+    Element [r, j] is sample j * hop + r, so the same sample of consecutive frames is contiguous. Enough zeros follow
+    for a DFT of `size` on a last, partly filled vector of frames.
+    """
     columns = len(samples) // hop
     phases = np.empty((hop, (columns + size // hop + 3 * LANES) // LANES * LANES | LANES), np.float32)
     _transpose(np.ascontiguousarray(samples[: columns * hop], np.float32).reshape(columns, hop), phases)
@@ -55,11 +65,12 @@ def _transpose(rows: FloatArray, out: FloatArray) -> None:
 
 @kernel
 def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: FloatArray, lane: int) -> None:
-    """Write the spectra of LANES frames from `frame` on into out[bin, real or imaginary, lane : lane + LANES].
+    """Write the spectra of LANES frames, from `frame` on, into out[bin, real or imaginary, lane : lane + LANES].
 
-    Even and odd samples are the two parts of a complex transform of half the size; `work` is (size, LANES).
+    `phases` comes from `by_phase`, and `work` is scratch space for size * LANES values. Even and odd samples are the
+    real and imaginary parts of a complex transform of half the size.
     """
-    window, turns, order = dft
+    window, twiddles, order = dft
     half = len(order)
     row, column = 0, frame
     for n in range(2 * half):
@@ -70,7 +81,7 @@ def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: F
     span = half // 2
     while span:
         for j in range(span):
-            cos, sin = turns[j * (half // span), 0], turns[j * (half // span), 1]
+            cos, sin = twiddles[j * (half // span), 0], twiddles[j * (half // span), 1]
             a = 2 * j * LANES
             while a < 2 * half * LANES:
                 b = a + 2 * span * LANES
@@ -87,8 +98,8 @@ def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: F
         a, b = 2 * order[k] * LANES, 2 * order[(half - k) & (half - 1)] * LANES
         ar, ai, br, bi = load(work, a), load(work, a + LANES), load(work, b), load(work, b + LANES)
         even_r, even_i, odd_r, odd_i = (ar + br) * 0.5, (ai - bi) * 0.5, (ai + bi) * 0.5, (br - ar) * 0.5
-        turned_r = odd_r * turns[k, 0] - odd_i * turns[k, 1]
-        turned_i = odd_r * turns[k, 1] + odd_i * turns[k, 0]
+        turned_r = odd_r * twiddles[k, 0] - odd_i * twiddles[k, 1]
+        turned_i = odd_r * twiddles[k, 1] + odd_i * twiddles[k, 0]
         store(out, 2 * k * width + lane, even_r + turned_r)
         store(out, (2 * k + 1) * width + lane, even_i + turned_i)
         store(out, 2 * (half - k) * width + lane, even_r - turned_r)
@@ -96,8 +107,11 @@ def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: F
 
 
 def power_spectra(samples: FloatArray, dft: Dft, *, hop: int, frames: int, bins: int | None = None) -> FloatArray:
-    """Shape (bins, frames), from the lowest bin. Frame t begins at sample t * hop."""
-    power = np.empty((bins or len(dft.turns), frames + -frames % LANES), np.float32)
+    """The power spectrogram |DFT|^2, unscaled, with shape (bins, frames).
+
+    Frame t begins at sample t * hop. `bins` keeps only that many of the lowest bins.
+    """
+    power = np.empty((bins or len(dft.twiddles), frames + -frames % LANES), np.float32)
     _power_spectra(by_phase(samples, hop, len(dft.window)), dft, power)
     return power[:, :frames]
 
@@ -105,7 +119,7 @@ def power_spectra(samples: FloatArray, dft: Dft, *, hop: int, frames: int, bins:
 @kernel
 def _power_spectra(phases: FloatArray, dft: Dft, power: FloatArray) -> None:
     work = aligned(len(dft.window) * LANES)
-    spectrum = aligned(len(dft.turns) * 2 * LANES).reshape((len(dft.turns), 2, LANES))
+    spectrum = aligned(len(dft.twiddles) * 2 * LANES).reshape((len(dft.twiddles), 2, LANES))
     for frame in range(0, power.shape[1], LANES):
         transform(phases, frame, dft, work, spectrum, frame % LANES)
         for k in range(len(power)):

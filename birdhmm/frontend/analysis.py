@@ -1,4 +1,4 @@
-"""All that it takes to hear a recording in the same way again."""
+"""The front end as one object, and its output for a recording."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,39 +10,49 @@ from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Section, Settings
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.bands import NO_BANDS, BandRows, Bands
-from birdhmm.frontend.peaks import Detected, detect_peaks
+from birdhmm.frontend.peaks import Detected, detect_peaks, detector_for
 from birdhmm.frontend.snr import NO_SNR, Snr
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.frontend.windows import link_windows
 from birdhmm.hmm.gaussians import Mixtures
 
-# Above this share of a file's own band lies only what the recorder's and our resampler's filters let through.
+# The fraction of a file's Nyquist frequency that is analysed. Above it, anti-aliasing filters roll off.
 USABLE_BAND = 0.95
 
 
 @dataclass(frozen=True)
 class AnalysedRecording:
+    """A recording with its tracks, band spectrogram and SNR spectrogram. The last two may be empty."""
+
     recording: Recording
     tracks: Tracks
-    bands: BandRows = field(default_factory=lambda: NO_BANDS)
-    snr: BandRows = field(default_factory=lambda: NO_SNR)
+    bands: BandRows = field(default_factory=lambda: NO_BANDS)  # (frames, BANDS)
+    snr: BandRows = field(default_factory=lambda: NO_SNR)  # (slices, SNR_BANDS)
 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """Every archive carries one, so a model still decodes as it was trained if the shipped detector changes."""
+    """The settings and the trained detector that turn audio into tracks and spectrograms.
+
+    Every archive stores one, so a model still decodes as it was trained if the shipped detector changes.
+    """
 
     settings: Settings
-    detector: Mixtures
+    detector: Mixtures  # the sinusoid detector's two GMMs: sinusoids, then noise
+
+    def __post_init__(self) -> None:
+        detector_for(self.settings.detect)  # refuse an unknown method once, and not for every recording
 
     def with_sections(self, **sections: Section) -> "FrontEnd":
+        """A copy with whole sections of the settings replaced, such as `track=...`."""
         return FrontEnd(self.settings.model_copy(update=sections), self.detector)
 
     def detect(self, blocks: Iterable[FloatArray], *, top_hz: float) -> Iterator[Detected]:
+        """`detect_peaks` with this front end's settings and detector."""
         return detect_peaks(blocks, self.detector, self.settings.detect, top_hz=top_hz)
 
     def analyse(self, samples: FloatArray, sample_rate_hz: float) -> tuple[Tracks, Bands, Snr]:
-        """Detect and link audio that is in memory, with shape (samples, channels)."""
+        """Tracks, bands and SNR spectrogram of audio in memory, shape (samples, channels), at any rate."""
         resampled = soxr.resample(samples, sample_rate_hz, self.settings.detect.sample_rate_hz)
         windows = list(link_windows(self.detect([resampled], top_hz=USABLE_BAND * sample_rate_hz / 2), self.settings))
         tracks = Tracks.join([window.own_tracks(self.settings.track.min_frames) for window in windows])

@@ -1,4 +1,13 @@
-"""Link peaks into frequency tracks, and apply the paper's five rules in their order."""
+"""Link spectral peaks into frequency tracks, and apply the five rules of Jančovič et al. (ICASSP 2015).
+
+Each peak is linked to the nearest in frequency in the next frame. Then, in this order:
+
+  1. short runs are dropped;
+  2. runs are joined across small gaps, which are interpolated;
+  3. short tracks are dropped;
+  4. tracks far quieter than the loudest are dropped;
+  5. tracks with a low median frequency are dropped.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,11 +19,12 @@ from birdhmm.frontend.peaks import NO_PEAKS, Peaks
 from birdhmm.frontend.tracks import NO_TRACKS, Tracks, track_features
 from birdhmm.jit.kernels import kernel
 
-_BATCH_PEAKS = 20_000
+_BATCH_PEAKS = 20_000  # about how many are linked at once; it bounds memory and changes no result
+_SILENCE_DB = -1000.0  # under any track's level
 
 
 def find_tracks(stream: Iterable[Peaks], settings: Settings) -> Tracks:
-    """One recording's tracks, in order of their first frames. How `stream` is cut makes no difference."""
+    """One recording's tracks, in order of their first frames. How `stream` is divided makes no difference."""
     rules = settings.track
     if rules.drop_window_s:
         tracks = Tracks.join([_link(peaks, settings) for peaks in _cut_at_pauses(stream, rules.max_gap_frames)])
@@ -33,6 +43,7 @@ def find_tracks(stream: Iterable[Peaks], settings: Settings) -> Tracks:
 
 
 def _refined(tracks: Tracks, level_db: FloatArray, loudest_db: FloatArray | float, rules: TrackSettings) -> Tracks:
+    """Apply rules 4 and 5."""
     kept = level_db >= loudest_db - rules.max_drop_db
     if rules.min_median_hz:
         kept &= _median_hz(tracks) >= rules.min_median_hz
@@ -40,17 +51,18 @@ def _refined(tracks: Tracks, level_db: FloatArray, loudest_db: FloatArray | floa
 
 
 def _loudest_nearby(tracks: Tracks, level_db: FloatArray, settings: Settings) -> FloatArray:
-    """The level of the loudest track that sounds within the window of each one's middle."""
+    """For each track, the level of the loudest track within `drop_window_s` of its middle."""
     reach = round(settings.track.drop_window_s / settings.detect.hop_s)
     first = tracks.first_frame - tracks.first_frame[:1]
     end = first + tracks.lengths + 2 * reach
-    loudest_db = np.full(end.max(initial=0), -1000.0)
+    loudest_db = np.full(end.max(initial=0), _SILENCE_DB)
     _spread(first, end, level_db, loudest_db)
     return loudest_db[(first + end) // 2]
 
 
 @kernel
 def _spread(first: IntArray, end: IntArray, level_db: FloatArray, loudest_db: FloatArray) -> None:
+    """Raise `loudest_db`, a value for each frame, to each track's level over its frames first:end."""
     for track in range(len(first)):
         span = loudest_db[first[track] : end[track]]
         for frame in range(len(span)):
@@ -73,7 +85,7 @@ def _cut_at_pauses(stream: Iterable[Peaks], max_gap_frames: int) -> Iterator[Pea
 
 
 def _link(peaks: Peaks, settings: Settings) -> Tracks:
-    """Linking, and the three rules that need nothing from the rest of the recording."""
+    """Link peaks and apply rules 1 to 3, which need nothing from the rest of the recording."""
     rules, bin_hz = settings.track, settings.detect.bin_hz
     frame, frequency_hz = peaks["frame"].copy(), peaks["frequency_hz"].copy()
     own = np.arange(len(peaks))
@@ -121,7 +133,10 @@ def _median_hz(tracks: Tracks) -> FloatArray:
 def _pair(
     frame: IntArray, frequency_hz: FloatArray, step: int, reach_hz: float, after: IntArray, before: IntArray
 ) -> None:
-    """Join loose ends to loose beginnings `step` frames later, the closest in frequency first."""
+    """Link peaks with no successor to peaks with no predecessor `step` frames later, closest in frequency first.
+
+    `after` and `before` hold the index of each peak's successor and predecessor, or -1, and are updated in place.
+    """
     count = len(frame)
     start = later = 0
     while start < count:

@@ -1,4 +1,7 @@
-"""Notes: the moments at which a track is louder than any other nearby. Each gets its own verdict."""
+"""Notes: the points at which a track's level is a local maximum in time and frequency.
+
+They are the units that the classifier labels.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -10,53 +13,62 @@ from birdhmm.frontend.bands import band_of
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.jit.kernels import kernel
 
-_SMOOTHING_FRAMES = 2
-_NEAR_S, _NEAR_BANDS = 0.08, 10
+_SMOOTHING_FRAMES = 2  # half-width of the triangular window that smooths a track's power
+_NEAR_S, _NEAR_BANDS = 0.08, 10  # a louder maximum this close suppresses a note; larger values give fewer notes
+_LOUD_QUANTILE = 0.95  # of a recording's levels: the reference for `prominence`
 
 
 @dataclass(frozen=True)
 class Notes:
-    """In order of time."""
+    """Notes in order of time. Every field has shape (notes,)."""
 
-    track: IntArray
+    track: IntArray  # the index of the track that each note lies on
     frame: IntArray
-    level_db: FloatArray
+    level_db: FloatArray  # smoothed; 0 for a full-scale sine
     frequency_hz: FloatArray
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def take(self, chosen: IntArray | BoolArray | slice) -> "Notes":
+        """The notes that an index array, a mask or a slice selects."""
         return Notes(*(column[chosen] for column in vars(self).values()))
 
     def between(self, first: int, end: int) -> "Notes":
+        """The notes in frames first:end."""
         return self.take(slice(*np.searchsorted(self.frame, [first, end])))
 
     def since(self, frame: int) -> "Notes":
-        """With frames counted from this one."""
+        """The same notes, with frames counted from `frame`."""
         return replace(self, frame=self.frame - frame)
 
     def prominence(self) -> FloatArray:
+        """The `prominence` of each note among these."""
         return prominence(self.level_db)
 
     def loud_db(self) -> float:
+        """The level of the loud notes: the 95th percentile, or 0 if there are no notes."""
         return _loud_db(self.level_db)
 
 
 def prominence(level_db: FloatArray) -> FloatArray:
-    """Amplitude beside that of the loud sounds, and 1 at most. A recordist aims at the bird that is named."""
+    """Weights from 0 to 1: each amplitude relative to the 95th percentile of these levels, capped at 1.
+
+    A recordist aims at the labelled bird, so quiet sounds are more often other birds.
+    """
     return 10 ** (np.minimum(level_db - _loud_db(level_db), 0) / 20)
 
 
 def _loud_db(level_db: FloatArray) -> float:
-    return float(np.sort(level_db)[int(0.95 * (len(level_db) - 1))]) if len(level_db) else 0.0
+    return float(np.sort(level_db)[int(_LOUD_QUANTILE * (len(level_db) - 1))]) if len(level_db) else 0.0
 
 
 def find_notes(tracks: Tracks, settings: DetectSettings) -> Notes:
+    """The maxima of each track's smoothed level, less those that have a louder maximum nearby."""
     power = np.empty(len(tracks.level_db), np.float32)
-    crest = np.zeros(len(power), bool)
-    _crests(single(10 ** (tracks.level_db / 10)), tracks.offsets, power, crest)
-    row = np.flatnonzero(crest)
+    is_maximum = np.zeros(len(power), bool)
+    _smoothed_maxima(single(10 ** (tracks.level_db / 10)), tracks.offsets, power, is_maximum)
+    row = np.flatnonzero(is_maximum)
     track = np.searchsorted(tracks.offsets, row, "right") - 1
     frame = tracks.first_frame[track] + row - tracks.offsets[track]
     notes = Notes(track, frame, 10 * np.log10(power[row]), tracks.frequency_hz[row])
@@ -68,8 +80,8 @@ def find_notes(tracks: Tracks, settings: DetectSettings) -> Notes:
 
 
 @kernel
-def _crests(power: FloatArray, offsets: IntArray, smooth: FloatArray, crest: BoolArray) -> None:
-    """Smooth each track's power, as if silence lay around it, and mark the maxima."""
+def _smoothed_maxima(power: FloatArray, offsets: IntArray, smooth: FloatArray, is_maximum: BoolArray) -> None:
+    """Smooth each track's power, with zeros beyond its ends, and mark the local maxima."""
     for track in range(len(offsets) - 1):
         start, end = offsets[track], offsets[track + 1]
         for row in range(start, end):
@@ -79,11 +91,12 @@ def _crests(power: FloatArray, offsets: IntArray, smooth: FloatArray, crest: Boo
             smooth[row] = total / (_SMOOTHING_FRAMES + 1) ** 2
         for row in range(start, end):
             rising = row == start or smooth[row] > smooth[row - 1]
-            crest[row] = rising and (row == end - 1 or smooth[row] >= smooth[row + 1])
+            is_maximum[row] = rising and (row == end - 1 or smooth[row] >= smooth[row + 1])
 
 
 @kernel
 def _suppress(frame: IntArray, band: FloatArray, level_db: FloatArray, near_frames: int, kept: BoolArray) -> None:
+    """Non-maximum suppression: of each pair of nearby notes, clear `kept` for the quieter."""
     for i in range(len(frame)):
         for j in range(i + 1, len(frame)):
             if frame[j] - frame[i] > near_frames:

@@ -1,17 +1,20 @@
-"""Peaks, by the probabilistic sinusoid detector (Jančovič and Köküer, ICASSP 2011) or as ridges."""
+"""Spectral peak detection: the interface of a detector, the table of detectors, and the loop over a recording.
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import NamedTuple
+To add a detector, write a class like `ridges.RidgeDetector` and name it in DETECTORS.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import DetectSettings
-from birdhmm.frontend.bands import NO_BANDS, Bands
-from birdhmm.frontend.ridges import find_ridges
-from birdhmm.frontend.sinusoids import CandidateFinder
+from birdhmm.core.errors import chosen
+from birdhmm.frontend.bands import Bands
+from birdhmm.frontend.ridges import RidgeDetector
+from birdhmm.frontend.sinusoids import SinusoidDetector
 from birdhmm.frontend.snr import NO_SNR, Snr, snr_spectrogram
 from birdhmm.frontend.spans import SPAN_FRAMES, spans
 from birdhmm.hmm.gaussians import Mixtures
@@ -20,59 +23,69 @@ PEAK = np.dtype([("frame", np.int64), ("frequency_hz", np.float32), ("level_db",
 Peaks = NDArray[np.void]  # PEAK records, in order of frame and then frequency
 NO_PEAKS: Peaks = np.empty(0, PEAK)
 
-# The settings that shape a peak's features, and so must be those that the detector was trained with.
-DETECTOR_KEYS = ("sample_rate_hz", "frame_samples", "hop_samples", "dft_size", "side_bins")
+DETECTOR_KEYS = SinusoidDetector.trained_keys
+
+
+class Detector(Protocol):
+    """A peak detector. One is made for each recording, and is called on each span of each channel."""
+
+    keeps_bands: bool  # whether it gives the band spectrogram, which the classifier and clustering by texture need
+    trained_keys: tuple[str, ...]  # the `detect` settings that must be those that `mixtures` was trained with
+
+    def __init__(self, settings: DetectSettings, mixtures: Mixtures, *, top_hz: float) -> None:
+        """`mixtures` holds the GMMs from `train-detector`, and may be ignored. No peak may lie above `top_hz`."""
+
+    def __call__(self, samples: FloatArray) -> tuple[FloatArray, Bands]:
+        """Analyse one span of high-passed audio, shape (samples,), in which frame t begins at t * hop_samples.
+
+        Returns:
+            The peaks, shape (peaks, 3): frame, frequency in Hz, and level in dB relative to a full-scale sine.
+            Those of one frame come in order of frequency. Frame 0 has none, as it belongs to the span before.
+            Then the bands of every frame, or NO_BANDS.
+        """
+
+
+DETECTORS: dict[str, type[Detector]] = {"ridge": RidgeDetector, "sinusoid": SinusoidDetector}
+
+
+def detector_for(settings: DetectSettings) -> type[Detector]:
+    """The detector that `detect.method` names."""
+    return chosen(DETECTORS, settings.method, "detect.method")
 
 
 class Detected(NamedTuple):
-    """Consecutive frames of a recording. The sinusoid detector keeps no bands and no SNR spectrogram."""
+    """The peaks and spectrograms of consecutive frames. Without bands, there is no SNR spectrogram either."""
 
-    peaks: Peaks
+    peaks: Peaks  # frames count from the start of the recording
     bands: Bands
-    end_frame: int = 0  # everything before it has been given
+    end_frame: int = 0  # the stream is complete up to this frame
     snr: Snr = NO_SNR
 
 
 def detect_peaks(
-    blocks: Iterable[FloatArray], detector: Mixtures, settings: DetectSettings, *, top_hz: float
+    blocks: Iterable[FloatArray], mixtures: Mixtures, settings: DetectSettings, *, top_hz: float
 ) -> Iterator[Detected]:
-    """Yield what lies under `top_hz`, SPAN_FRAMES at a time.
+    """Yield a recording's peaks and spectrograms under `top_hz`, a span at a time.
 
-    Blocks have shape (samples, channels), at `settings.sample_rate_hz`. The detector's two mixtures are
-    those of sinusoids and of noise. Channels are never added, since they can cancel: each span is taken
-    from the channel whose peaks are strongest.
+    Blocks have shape (samples, channels), at `settings.sample_rate_hz`. Channels are never added, since they can
+    cancel: each span is taken from the channel whose peaks have the largest total amplitude.
     """
     top_hz = min(top_hz, settings.max_hz)
-    find: Callable[[FloatArray], Detected]
-    if settings.method == "ridge":
-        find = partial(_ridges, settings, top_hz)
-    else:
-        find = partial(_sinusoids, CandidateFinder(settings, top_hz=top_hz), detector, settings)
+    detector = detector_for(settings)(settings, mixtures, top_hz=top_hz)
     for number, channels in enumerate(spans(blocks, settings)):
-        found = [find(samples) for samples in channels]
-        best = int(np.argmax([np.sum(10 ** (own.peaks["level_db"] / 20)) for own in found]))
-        peaks, bands = found[best][:2]
-        snr = snr_spectrogram(channels[best], settings, top_hz=top_hz) if len(bands) else NO_SNR
+        found = [(_as_peaks(rows), bands) for rows, bands in map(detector, channels)]
+        best = int(np.argmax([np.sum(10 ** (peaks["level_db"] / 20)) for peaks, _ in found]))
+        peaks, bands = found[best]
+        snr = snr_spectrogram(channels[best], settings, top_hz=top_hz) if detector.keeps_bands else NO_SNR
         peaks["frame"] += number * SPAN_FRAMES
         frames = (channels.shape[1] - settings.frame_samples) // settings.hop_samples + 1
         yield Detected(peaks, bands[1:] if number else bands, number * SPAN_FRAMES + frames, snr)
 
 
-def _sinusoids(finder: CandidateFinder, detector: Mixtures, settings: DetectSettings, samples: FloatArray) -> Detected:
-    found = finder.find(samples)
-    sinusoid, noise = detector.log_densities(found.features)
-    chosen = np.flatnonzero(sinusoid - noise > settings.min_log_ratio)
-    return Detected(_in_order(found.frame[chosen], found.frequency_hz[chosen], found.level_db[chosen]), NO_BANDS)
-
-
-def _ridges(settings: DetectSettings, top_hz: float, samples: FloatArray) -> Detected:
-    found, bands = find_ridges(samples, settings, top_hz=top_hz)
-    return Detected(_in_order(*found.T), bands)
-
-
-def _in_order(*columns: NDArray[np.number]) -> Peaks:
-    order = np.argsort(columns[0].astype(np.int16), kind="stable")
+def _as_peaks(rows: FloatArray) -> Peaks:
+    """A detector's rows as records, in order of frame."""
+    order = np.argsort(rows[:, 0].astype(np.int16), kind="stable")  # numpy sorts 16-bit keys by radix
     peaks = np.empty(len(order), PEAK)
-    for name, column in zip(PEAK.names or (), columns, strict=True):
+    for name, column in zip(PEAK.names or (), rows.T, strict=True):
         peaks[name] = column[order]
     return peaks

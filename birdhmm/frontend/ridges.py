@@ -1,4 +1,4 @@
-"""Ridges: maxima of the spectrum that stand clear of the noise floor, whether they are pure tones or not."""
+"""The ridge detector: spectral maxima well above the noise floor, whether they are pure tones or not."""
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -7,56 +7,75 @@ from birdhmm.core.arrays import FloatArray, single
 from birdhmm.core.config import DetectSettings
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.frontend.bands import BANDS, QUIETEST_DB, Bands, band_weights
+from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, aligned, greater_bits, load, log, maximum, minimum, splat, store
 
-_BLOCK_FRAMES = 8
-_QUIET_SHARE, _QUIET_TO_MEAN = 0.2, 1.47  # in steady noise, a fifth of all blocks are under 1 / 1.47 of the mean
-_NEARBY_BINS = 12
-_SUBTRACTED = 2  # times the floor, from each band
-_DYNAMIC_RANGE = 1e-5  # under a frame's strongest bin lie only its leakage and a codec's noise
+_BLOCK_FRAMES = 8  # power is averaged over blocks this long before the noise floor is estimated
+_QUIET_QUANTILE, _QUIET_TO_MEAN = 0.2, 1.47  # in steady noise, a fifth of all blocks are under 1 / 1.47 of the mean
+_NEARBY_BINS, _MAX_OVER_NEARBY = 12, 2  # a bin's floor is at most twice the median floor within 12 bins
+_OVERSUBTRACTION = 2  # the multiple of the noise floor that is subtracted from each band
+_DYNAMIC_RANGE = 1e-5  # 50 dB; further under a frame's strongest bin lie only its leakage and a codec's noise
+_BINS_PER_SIDE_BIN = 4  # a peak at bin k need only exceed 1 + k / 4 neighbours, as low voices have close harmonics
 
 
-def find_ridges(samples: FloatArray, settings: DetectSettings, *, top_hz: float) -> tuple[FloatArray, Bands]:
-    """Rows of frame, frequency in Hz and level in dB, in every frame but the first; and the bands of all frames."""
-    dft, weights = plan_dft(settings.frame_samples, settings.dft_size, hann=True), band_weights(settings)
-    frames = (len(samples) - settings.frame_samples) // settings.hop_samples + 1
-    power = power_spectra(
-        samples, dft, hop=settings.hop_samples, frames=frames + -frames % LANES, bins=weights.shape[1]
-    )
-    floor = _noise_floor(power[:, :frames])
-    end_bin = min(len(power) - 1, int(top_hz / settings.bin_hz))
-    power[end_bin + 1 :] = 0
+class RidgeDetector:
+    """The default `peaks.Detector`: maxima of a Hann-windowed spectrum that are `gate_db` over the noise floor.
 
-    found = np.empty((frames * (end_bin // 2 + 1), 3), np.float32)
-    gate = single(floor * 10 ** (settings.gate_db / 10))
-    first_bin = max(1, int(settings.highpass_hz / settings.bin_hz + 0.5))
-    found = found[: _find(power, frames, gate, first_bin, end_bin, settings.side_bins, found)]
-    scale = float(2 / dft.window.sum()) ** 2
-    found[:, 1] *= settings.bin_hz
-    found[:, 2] = 10 * np.log10(found[:, 2] * scale)
-    bands = np.empty((power.shape[1], BANDS), np.uint8)
-    _bands(power, weights * np.float32(scale), weights @ floor * np.float32(_SUBTRACTED * scale), bands)
-    return found, bands[:frames]
+    Frequency and level are refined by a parabola through the log power of three bins. It needs no training.
+    """
+
+    keeps_bands = True
+    trained_keys: tuple[str, ...] = ()
+
+    def __init__(self, settings: DetectSettings, mixtures: Mixtures, *, top_hz: float) -> None:
+        self._settings, self._top_hz = settings, top_hz
+
+    def __call__(self, samples: FloatArray) -> tuple[FloatArray, Bands]:
+        """The peaks and the bands of one span."""
+        settings = self._settings
+        dft, weights = plan_dft(settings.frame_samples, settings.dft_size, hann=True), band_weights(settings)
+        frames = (len(samples) - settings.frame_samples) // settings.hop_samples + 1
+        power = power_spectra(
+            samples, dft, hop=settings.hop_samples, frames=frames + -frames % LANES, bins=weights.shape[1]
+        )
+        floor = _noise_floor(power[:, :frames])
+        end_bin = min(len(power) - 1, int(self._top_hz / settings.bin_hz))
+        power[end_bin + 1 :] = 0
+
+        found = np.empty((frames * (end_bin // 2 + 1), 3), np.float32)  # no two maxima are neighbours
+        gate = single(floor * 10 ** (settings.gate_db / 10))
+        first_bin = max(1, int(settings.highpass_hz / settings.bin_hz + 0.5))
+        found = found[: _find(power, frames, gate, first_bin, end_bin, settings.side_bins, found)]
+        scale = float(2 / dft.window.sum()) ** 2  # gives a full-scale sine a power of 1
+        found[:, 1] *= settings.bin_hz
+        found[:, 2] = 10 * np.log10(found[:, 2] * scale)
+        bands = np.empty((power.shape[1], BANDS), np.uint8)
+        _bands(power, weights * np.float32(scale), weights @ floor * np.float32(_OVERSUBTRACTION * scale), bands)
+        return found, bands[:frames]
 
 
 def _noise_floor(power: FloatArray) -> FloatArray:
-    """Each bin's mean power when nothing sings. Nearby bins keep a long steady trill from becoming its own floor."""
+    """Each bin's mean noise power, shape (bins,), from a low quantile over time of `power` (bins, frames).
+
+    The cap by nearby bins keeps a long steady trill from becoming its own floor.
+    """
     size = min(_BLOCK_FRAMES, power.shape[1])
     whole = power[:, : power.shape[1] // size * size]
     blocks = (whole.reshape(-1, size) @ np.full(size, 1 / size, np.float32)).reshape(len(power), -1)
     sounding = blocks[:, blocks.any(axis=0)]  # digital silence says nothing of the noise beside it
     if not sounding.size:
         return np.zeros(len(power), np.float32)
-    quiet = np.sort(sounding, axis=1)[:, int(_QUIET_SHARE * sounding.shape[1])] * np.float32(_QUIET_TO_MEAN)
+    quiet = np.sort(sounding, axis=1)[:, int(_QUIET_QUANTILE * sounding.shape[1])] * np.float32(_QUIET_TO_MEAN)
     reach = np.minimum(_NEARBY_BINS, np.arange(len(power)))[:, None]  # symmetric, so that a slope is its own median
     nearby = np.arange(len(power))[:, None] + np.rint(np.linspace(-1, 1, 2 * _NEARBY_BINS + 1) * reach).astype(int)
-    return np.minimum(quiet, 2 * np.sort(quiet[np.minimum(nearby, len(power) - 1)], axis=1)[:, _NEARBY_BINS])
+    median = np.sort(quiet[np.minimum(nearby, len(power) - 1)], axis=1)[:, _NEARBY_BINS]
+    return np.minimum(quiet, _MAX_OVER_NEARBY * median)
 
 
 @kernel
 def _bands(power: FloatArray, weights: FloatArray, floor: FloatArray, bands: Bands) -> None:
-    """The same as to_bands(weights @ power - floor), without the weights that are zero."""
+    """Fill `bands` with weights @ power - floor, in whole dB over QUIETEST_DB. Zero weights are skipped."""
     low, high = np.full(BANDS, len(power)), np.zeros(BANDS, np.int64)
     for b in range(BANDS):
         for k in range(len(power)):
@@ -80,10 +99,13 @@ def _bands(power: FloatArray, weights: FloatArray, floor: FloatArray, bands: Ban
 def _find(
     power: FloatArray, frames: int, gate: FloatArray, first_bin: int, end_bin: int, side: int, found: FloatArray
 ) -> int:
-    """Fill rows of `found` with frame, bin and power, for maxima that lead the `side` bins on either side."""
+    """Fill rows of `found` with the frame, fractional bin and power of each peak, and return their number.
+
+    A peak exceeds its bin's `gate`, and the `side` bins on either side.
+    """
     width, count = power.shape[1], 0
     for first in range(0, frames, LANES):
-        wanted = ((1 << min(LANES, frames - first)) - 1) & (-1 if first else -2)
+        wanted = ((1 << min(LANES, frames - first)) - 1) & (-1 if first else -2)  # a lane mask, without frame 0
         least = splat(1e-30)
         for k in range(end_bin):
             least = maximum(least, load(power, k * width + first) * _DYNAMIC_RANGE)
@@ -92,7 +114,7 @@ def _find(
             lanes = wanted & greater_bits(here, maximum(least, gate[k]))
             if not lanes:
                 continue
-            for j in range(1, min(side, 1 + k // 4) + 1):  # low voices have their harmonics close together
+            for j in range(1, min(side, 1 + k // _BINS_PER_SIDE_BIN) + 1):
                 lanes &= greater_bits(here, load(power, (k - j) * width + first))
                 lanes &= ~greater_bits(load(power, min(k + j, end_bin) * width + first), here)
             while lanes:

@@ -1,4 +1,4 @@
-"""Cut a stretch or a box out of analysed audio. A track belongs to the stretch that holds its middle."""
+"""Restrict an analysed recording to a stretch of time, or to a selection (a time-frequency box)."""
 
 from dataclasses import replace
 
@@ -11,11 +11,14 @@ from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr, snr_band_of
 from birdhmm.frontend.tracks import Tracks
 
-_SPARE_S, _SPARE_BANDS = 0.05, 2  # round a selection, since people draw boxes tightly
+_MARGIN_S, _MARGIN_BANDS = 0.05, 2  # kept around a selection, since people draw boxes tightly
 
 
 def cut(whole: AnalysedRecording, stretch: Recording, settings: DetectSettings) -> AnalysedRecording:
-    """The part of a tracked recording that `stretch` names, with frames counted from the stretch's start."""
+    """The part of `whole` that `stretch` names, with frames counted from the stretch's start.
+
+    A track belongs to the stretch that holds its middle, and is not trimmed.
+    """
     source = whole.recording
     start_s, end_s = stretch.start_s, stretch.last_s
     middle_s = middles_s(whole, settings)
@@ -32,7 +35,7 @@ def cut(whole: AnalysedRecording, stretch: Recording, settings: DetectSettings) 
 
 
 def in_focus(tracks: Tracks, recording: Recording, settings: DetectSettings) -> Tracks:
-    """Of a selection, the tracks that it touches in time and that are centred in its band."""
+    """The tracks that overlap the recording's selection in time and are centred in its band; all, if it has none."""
     if not recording.focus:
         return tracks
     start_s, end_s, low_hz, high_hz = recording.focus
@@ -44,17 +47,21 @@ def in_focus(tracks: Tracks, recording: Recording, settings: DetectSettings) -> 
 
 
 def snr_in_focus(snr: Snr, recording: Recording, settings: DetectSettings, *, first_slice: int = 0) -> Snr:
-    """Of a selection, what lies inside its box. The rest is put at the noise floor."""
+    """The SNR spectrogram with cells outside the recording's selection, if it has one, set to 0.
+
+    `first_slice` is the position of `snr` in the recording's whole SNR spectrogram.
+    """
     if not recording.focus:
         return snr
     start_s, end_s, low_hz, high_hz = recording.focus
     time_s = recording.start_s + (first_slice + np.arange(len(snr)) + 0.5) * SLICE_FRAMES * settings.hop_s
     low, high = snr_band_of(np.array([low_hz, high_hz]), settings)
-    during = (start_s - _SPARE_S <= time_s) & (time_s <= end_s + _SPARE_S)
+    during = (start_s - _MARGIN_S <= time_s) & (time_s <= end_s + _MARGIN_S)
     band = np.arange(SNR_BANDS)
-    return snr * np.outer(during, (low - _SPARE_BANDS <= band) & (band <= high + _SPARE_BANDS))
+    return snr * np.outer(during, (low - _MARGIN_BANDS <= band) & (band <= high + _MARGIN_BANDS))
 
 
 def middles_s(item: AnalysedRecording, settings: DetectSettings) -> FloatArray:
+    """The time of each track's middle, in seconds from the start of the file."""
     frames = item.tracks.first_frame + (item.tracks.lengths - 1) / 2
     return item.recording.start_s + settings.first_centre_s + frames * settings.hop_s

@@ -1,4 +1,7 @@
-"""The SNR spectrogram: each cell's level over its band's noise floor. The matcher searches it, with no gate."""
+"""The SNR spectrogram: each cell's level in dB over its band's noise floor. It is the matcher's input.
+
+Unlike peaks and tracks it has no threshold, so faint sounds remain in it.
+"""
 
 from functools import cache
 
@@ -14,27 +17,35 @@ from birdhmm.jit.vectors import LANES, aligned, load, log, maximum, minimum, pad
 
 SNR_BANDS = 2 * BANDS
 SLICE_FRAMES = 4  # a slice is one row: 16 ms by default, from a window twice as long
-STEP_DB = 0.25
+STEP_DB = 0.25  # so one byte holds up to 63.75 dB
 Snr = NDArray[np.uint8]  # (slices, SNR_BANDS), in steps of STEP_DB; 0 at or under the floor
 NO_SNR: Snr = np.empty((0, SNR_BANDS), np.uint8)
 
-_SMOOTHING = (0.21, 0.58, 0.21)  # along each axis, which steadies the noise more than it blurs a syllable
-_FLOOR_QUANTILE = 0.25
-_NEARBY_BANDS, _OVER_NEARBY = 12, 4  # a whistle that fills a short clip must not become its own floor
-_UNDER_MEDIAN = 0.03  # a band far quieter than the others holds only a codec's noise
+_SMOOTHING = (0.21, 0.58, 0.21)  # a kernel along each axis, which steadies the noise more than it blurs a syllable
+_FLOOR_QUANTILE = 0.25  # of a band's power over a span; a higher one lets dense song raise the floor
+# A band's floor is at most 4 times the median floor within 12 bands, so that a whistle that fills a short clip
+# does not become its own floor.
+_NEARBY_BANDS, _MAX_OVER_NEARBY = 12, 4
+_MIN_OF_MEDIAN = 0.03  # and at least this share of all bands' median floor: a quieter band holds only codec noise
+# `snr_from_bands` takes the floor to be 4 times the lowest decile of a band's non-zero values.
 _EXCESS_QUANTILE, _EXCESS_TO_FLOOR = 0.1, 4
 
 
 def snr_band_of(frequency_hz: FloatArray, settings: DetectSettings) -> FloatArray:
+    """The fractional index of a frequency among the SNR_BANDS."""
     return 2 * band_of(frequency_hz, settings) + 1
 
 
 def snr_frequency_of(band: FloatArray, settings: DetectSettings) -> FloatArray:
+    """The frequency in Hz of a fractional band index: the inverse of `snr_band_of`."""
     return frequency_of((band - 1) / 2, settings)
 
 
 def snr_spectrogram(samples: FloatArray, settings: DetectSettings, *, top_hz: float) -> Snr:
-    """Of one span, which has one noise floor. Slice j is centred on frames 4j to 4j + 3."""
+    """The SNR spectrogram of one span of mono audio, with one noise floor for each band.
+
+    Slice j is centred on frames 4j to 4j + 3. Bands under `highpass_hz` or over `top_hz` are 0.
+    """
     hop = SLICE_FRAMES * settings.hop_samples
     slices = max(1, (len(samples) - settings.frame_samples) // hop)
     weights, reach, size = _filters(settings)
@@ -43,21 +54,22 @@ def snr_spectrogram(samples: FloatArray, settings: DetectSettings, *, top_hz: fl
     power = power_spectra(edged, dft, hop=hop, frames=slices + -slices % LANES, bins=weights.shape[1])
     pooled = np.empty((SNR_BANDS, power.shape[1]), np.float32)
     _pool(power, weights, reach, pooled)
-    heard = int(np.clip(snr_band_of(np.array(top_hz), settings), 1, SNR_BANDS))
-    sounding = np.flatnonzero(pooled[heard // 2, :slices])  # digital silence says nothing of the noise beside it
+    usable = int(np.clip(snr_band_of(np.array(top_hz), settings), 1, SNR_BANDS))
+    sounding = np.flatnonzero(pooled[usable // 2, :slices])  # digital silence says nothing of the noise beside it
     if not len(sounding):
         return np.zeros((slices, SNR_BANDS), np.uint8)
     smooth, gain = np.empty_like(pooled), np.zeros(SNR_BANDS, np.float32)
     _smooth(pooled, slices, smooth)
-    gain[:heard] = 1 / _floor_of(smooth[:heard, :slices] if len(sounding) == slices else smooth[:heard, sounding])
+    gain[:usable] = 1 / _floor_of(smooth[:usable, :slices] if len(sounding) == slices else smooth[:usable, sounding])
     gain[: max(0, int(snr_band_of(np.array(settings.highpass_hz), settings)))] = 0
     return _quantised(smooth, gain)[:slices]
 
 
 def snr_from_bands(bands: Bands) -> Snr:
-    """A blurred estimate for one span, where only the bands were kept.
+    """A blurred estimate of one span's SNR spectrogram, for archives that store only the bands.
 
-    They hold what exceeds the noise, so the floor is judged by the smallest excesses, which are the noise's own.
+    The bands are noise-subtracted, so the floor is estimated from their smallest non-zero values, which are residual
+    noise.
     """
     power = POWERS[bands[: len(bands) // SLICE_FRAMES * SLICE_FRAMES]]
     ranked, empty = np.sort(POWERS[bands], axis=0), np.sum(bands == 0, axis=0)
@@ -70,15 +82,16 @@ def snr_from_bands(bands: Bands) -> Snr:
 
 
 def _floor_of(power: FloatArray) -> FloatArray:
+    """Each band's noise floor, shape (bands,), from power of shape (bands, slices)."""
     floor = np.sort(power, axis=1)[:, int(_FLOOR_QUANTILE * power.shape[1])]
     nearby = np.sort(floor[_neighbours(len(floor))], axis=1)[:, _NEARBY_BANDS]
-    least = _UNDER_MEDIAN * np.sort(floor)[len(floor) // 2] + 1e-25
-    return np.maximum(np.minimum(floor, _OVER_NEARBY * nearby), least)
+    least = _MIN_OF_MEDIAN * np.sort(floor)[len(floor) // 2] + 1e-25
+    return np.maximum(np.minimum(floor, _MAX_OVER_NEARBY * nearby), least)
 
 
 @cache
 def _neighbours(bands: int) -> IntArray:
-    """Symmetric about each band, so that a sloping floor is its own median."""
+    """Indices of each band's neighbours. They are symmetric about it, so a sloping floor is its own median."""
     band = np.arange(bands)[:, None]
     reach = np.minimum(_NEARBY_BANDS, np.minimum(band, bands - 1 - band))
     return band + np.rint(np.linspace(-1, 1, 2 * _NEARBY_BANDS + 1) * reach).astype(np.int64)
@@ -96,6 +109,7 @@ def _filters(settings: DetectSettings) -> tuple[FloatArray, IntArray, int]:
 
 @kernel
 def _pool(power: FloatArray, weights: FloatArray, reach: IntArray, pooled: FloatArray) -> None:
+    """Fill `pooled` with weights @ power, skipping the zero weights outside `reach`."""
     width = power.shape[1]
     for b in range(len(weights)):
         for t in range(0, width, LANES):
@@ -107,6 +121,7 @@ def _pool(power: FloatArray, weights: FloatArray, reach: IntArray, pooled: Float
 
 @kernel
 def _smooth(power: FloatArray, slices: int, smooth: FloatArray) -> None:
+    """Smooth the first `slices` columns along time."""
     side, middle = np.float32(_SMOOTHING[0]), np.float32(_SMOOTHING[1])
     for b in range(len(power)):
         row, out = power[b], smooth[b]
@@ -117,7 +132,7 @@ def _smooth(power: FloatArray, slices: int, smooth: FloatArray) -> None:
 
 @kernel
 def _quantised(power: FloatArray, gain: FloatArray) -> Snr:
-    """`power` has shape (SNR_BANDS, a whole number of vectors)."""
+    """Each band's power times its gain, in steps of STEP_DB. `power` is (SNR_BANDS, a multiple of LANES)."""
     snr, steps = np.empty((power.shape[1], SNR_BANDS), np.uint8), aligned(SNR_BANDS * LANES)
     for first in range(0, len(snr), LANES):
         for b in range(SNR_BANDS):

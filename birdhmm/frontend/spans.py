@@ -1,4 +1,7 @@
-"""Filter a stream of samples, and cut it into spans that do not depend on how it arrived."""
+"""Spans: the fixed stretches of high-passed audio that a detector analyses, each with its own noise floor.
+
+Their edges do not depend on the size of the blocks in which the audio is read.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +11,7 @@ from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import DetectSettings
 from birdhmm.dsp.highpass import high_passed
 
-SPAN_FRAMES = 1024
+SPAN_FRAMES = 1024  # about 4 s by default, and 1 s with the paper's settings
 
 
 def spans(blocks: Iterable[FloatArray], settings: DetectSettings) -> Iterator[FloatArray]:

@@ -1,4 +1,4 @@
-"""A set of frequency tracks."""
+"""Frequency tracks (contours), and the features that the track HMMs model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,10 +17,11 @@ class Tracks:
     first_frame: IntArray  # (tracks,)
     offsets: IntArray  # (tracks + 1,)
     features: FloatArray  # (frames, 3): frequency in Hz, delta, acceleration
-    level_db: FloatArray  # (frames,)
+    level_db: FloatArray  # (frames,): 0 for a full-scale sine
 
     @staticmethod
     def join(parts: Sequence["Tracks"]) -> "Tracks":
+        """Concatenate sets of tracks. Frame numbers are unchanged."""
         parts = [NO_TRACKS, *parts]
         return Tracks(
             np.concatenate([part.first_frame for part in parts]),
@@ -34,14 +35,17 @@ class Tracks:
 
     @property
     def lengths(self) -> IntArray:
+        """The number of frames in each track."""
         return np.diff(self.offsets)
 
     @property
     def frequency_hz(self) -> FloatArray:
+        """The frequency of every row, shape (frames,)."""
         return self.features[:, 0]
 
     @property
     def end_frame(self) -> IntArray:
+        """One past each track's last frame."""
         return self.first_frame + self.lengths
 
     def range_hz(self) -> tuple[FloatArray, FloatArray]:
@@ -50,13 +54,16 @@ class Tracks:
         return np.minimum.reduceat(self.frequency_hz, starts), np.maximum.reduceat(self.frequency_hz, starts)
 
     def peak_db(self) -> FloatArray:
+        """Each track's highest level."""
         return np.maximum.reduceat(self.level_db, self.offsets[:-1])
 
     @property
     def sequences(self) -> Sequences:
+        """The features, as observation sequences for an HMM."""
         return Sequences(self.features, self.offsets)
 
     def take(self, chosen: IntArray) -> "Tracks":
+        """The tracks with these indices, in this order."""
         rows = rows_of(self.offsets, chosen)
         return Tracks(
             self.first_frame[chosen],
@@ -66,21 +73,21 @@ class Tracks:
         )
 
     def since(self, frame: int) -> "Tracks":
-        """What follows a frame that every track holds."""
+        """The tracks with everything before `frame` cut off. Every track must include that frame."""
         kept = self.frames() >= frame
         first_frame = np.full(len(self), frame)
         return Tracks(first_frame, offsets_of(self.end_frame - frame), self.features[kept], self.level_db[kept])
 
     def frames(self) -> IntArray:
-        """The frame of every row."""
+        """The frame number of every row, shape (frames,)."""
         return np.arange(len(self.features)) + np.repeat(self.first_frame - self.offsets[:-1], self.lengths)
 
     def times_s(self, settings: DetectSettings) -> FloatArray:
-        """The centre of every frame, from the start of the audio read."""
+        """The time of every row's frame centre, from the start of the audio that was read."""
         return settings.first_centre_s + self.frames() * settings.hop_s
 
     def boxes(self, settings: DetectSettings, start_s: float) -> FloatArray:
-        """Rows of start_s, end_s, low_hz and high_hz, for audio that begins at `start_s`."""
+        """Bounding boxes, shape (tracks, 4): start_s, end_s, low_hz and high_hz. The audio begins at `start_s`."""
         edges = np.column_stack([self.first_frame, self.end_frame]) - 0.5
         return np.column_stack([start_s + settings.first_centre_s + edges * settings.hop_s, *self.range_hz()])
 
@@ -89,7 +96,10 @@ NO_TRACKS = Tracks(np.empty(0, np.int64), np.zeros(1, np.int64), np.empty((0, 3)
 
 
 def deltas(values: FloatArray, offsets: IntArray, *, half_width: int) -> FloatArray:
-    """HTK's regression slope, in units a frame, of stacked sequences whose edge values are repeated."""
+    """Delta coefficients of stacked sequences, in units a frame, by the regression formula of the HTK Book.
+
+    The window reaches `half_width` frames each way, and each sequence's edge values are repeated.
+    """
     lengths = np.diff(offsets)
     first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
     frame = np.arange(len(values))
@@ -100,7 +110,7 @@ def deltas(values: FloatArray, offsets: IntArray, *, half_width: int) -> FloatAr
 
 
 def track_features(frequency_hz: FloatArray, offsets: IntArray, settings: TrackSettings) -> FloatArray:
-    """Shape (frames, 3): Hz, Hz a frame, and Hz a frame squared."""
+    """Frequency, delta and acceleration of stacked contours, shape (frames, 3), in Hz and frames."""
     delta = deltas(frequency_hz, offsets, half_width=settings.delta_half_width)
     acceleration = deltas(delta, offsets, half_width=settings.acceleration_half_width)
     return single(np.column_stack([frequency_hz, delta, acceleration]))

@@ -1,4 +1,4 @@
-"""A recording of any length, as windows of a few minutes that each see a little beyond their own edges."""
+"""Divide a recording of any length into windows of a few minutes, with overlapping margins for context."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,13 +14,17 @@ from birdhmm.frontend.snr import NO_SNR, SLICE_FRAMES, Snr
 from birdhmm.frontend.spans import SPAN_FRAMES
 from birdhmm.frontend.tracks import Tracks
 
-WINDOW_FRAMES, MARGIN_FRAMES = 64 * SPAN_FRAMES, SPAN_FRAMES
-_ENDLESS = 2**62
+WINDOW_FRAMES = 64 * SPAN_FRAMES  # 262 s by default; it bounds memory
+MARGIN_FRAMES = SPAN_FRAMES  # context on either side; a track is split only if it runs on beyond this
+_ENDLESS = 2**62  # the end of a window that is the whole recording
 
 
 @dataclass(frozen=True)
 class Window:
-    """It answers for the frames from `first` to `end`. Its tracks, bands and SNR cover the margins too."""
+    """Frames first:end of a recording. Its tracks, bands and SNR spectrogram also cover the margins.
+
+    The `own_` methods leave out the margins, so that consecutive windows give everything exactly once.
+    """
 
     first: int
     end: int
@@ -34,13 +38,18 @@ class Window:
         return max(0, self.first - MARGIN_FRAMES)
 
     def own_bands(self) -> Bands:
+        """The bands of frames first:end."""
         return self.bands[self.first - self.first_band : self.end - self.first_band]
 
     def own_snr(self) -> Snr:
+        """The SNR spectrogram of frames first:end."""
         return self.snr[(self.first - self.first_band) // SLICE_FRAMES : (self.end - self.first_band) // SLICE_FRAMES]
 
     def own_tracks(self, min_frames: int) -> Tracks:
-        """Those that begin here, and what the window before could not see of any that outlast its margin."""
+        """The tracks that begin in this window, and the rest of any that outlast the previous window's margin.
+
+        Such a remainder is kept if it has at least `min_frames`.
+        """
         tracks, seen = self.tracks, self.first + MARGIN_FRAMES
         earlier = (tracks.first_frame < self.first) & bool(self.first)
         outlasting = tracks.take(np.flatnonzero(earlier & (tracks.end_frame >= seen + min_frames)))
@@ -51,12 +60,15 @@ class Window:
 
 
 def is_windowed(settings: Settings) -> bool:
-    """The paper's rule of the loudest track spans a recording, which is then a single window."""
+    """Whether recordings are divided. If rule 4 compares levels over a whole recording, that is one window."""
     return bool(settings.track.drop_window_s)
 
 
 def link_windows(stream: Iterable[Detected], settings: Settings, *, first: int = 0) -> Iterator[Window]:
-    """`first` is 0, or MARGIN_FRAMES if the stream begins with a margin."""
+    """Link a stream of peaks into tracks, and yield them with the spectrograms a window at a time.
+
+    `first` is the first window's first frame: 0, or MARGIN_FRAMES if the stream begins with a margin.
+    """
     bands, snr = [NO_BANDS], [NO_SNR]
     if not is_windowed(settings):
 
@@ -88,7 +100,7 @@ def link_windows(stream: Iterable[Detected], settings: Settings, *, first: int =
 
 
 def cut_windows(tracks: Tracks, bands: BandRows, snr: BandRows, settings: Settings) -> Iterator[Window]:
-    """The same windows, of a recording that has been linked already."""
+    """The windows that `link_windows` would give, for a recording whose tracks are already linked."""
     if not is_windowed(settings):
         yield Window(0, _ENDLESS, tracks, bands[:], snr[:])
         return

@@ -9,7 +9,7 @@ from birdhmm.core.config import load_settings
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.frontend.detector_training import train_detector
-from birdhmm.frontend.sinusoids import CandidateFinder, describe
+from birdhmm.frontend.sinusoids import CandidateFinder, peak_features
 from birdhmm.frontend.spans import spans
 from birdhmm.stages.front_end import load_front_end
 from tests.helpers import RATE, scene, tracks_of
@@ -95,7 +95,7 @@ def test_without_the_gate_every_maximum_is_a_candidate_with_the_features_of_the_
     found = CandidateFinder(settings, top_hz=RATE / 2).find(samples)
     order = np.argsort(found.frame, kind="stable")
     np.testing.assert_array_equal(found.frame[order], rows)
-    for features in (found.features[:, order], describe(spectrum, rows, bins, settings)):
+    for features in (found.features[:, order], peak_features(spectrum, rows, bins, settings)):
         np.testing.assert_allclose(features[:12], np.delete(size[rows, near] / size[rows, bins], 6, axis=0), atol=1e-3)
         np.testing.assert_allclose(np.exp(1j * features[12:]), turn / np.abs(turn), atol=0.01)
 

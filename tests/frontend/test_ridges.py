@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from birdhmm.core.config import load_settings
 from birdhmm.dsp.highpass import high_passed
 from birdhmm.frontend import ridges, windows
-from birdhmm.frontend.bands import NO_BANDS, band_of, band_weights, to_bands
+from birdhmm.frontend.bands import NO_BANDS, QUIETEST_DB, band_of, band_weights
 from birdhmm.frontend.linking import find_tracks
 from birdhmm.frontend.notes import find_notes
 from birdhmm.frontend.peaks import PEAK, Detected
@@ -42,15 +42,29 @@ def test_steady_noise_and_an_offset_give_no_tracks():
 def test_a_quiet_bird_is_kept_unless_a_loud_one_sings_at_that_moment():
     chirps = [(0.2, 0.1, 3000, 3500, 0.5), (0.2, 0.1, 8000, 8500, 0.005), (1.5, 0.1, 6000, 6500, 0.005)]
     tracks = FRONT_END.analyse(scene(chirps, duration_s=2, noise=0.0003)[:, None], RATE)[0]
-    assert (find_notes(tracks, SETTINGS.detect).frequency_hz // 1000).tolist() in ([2, 6], [3, 6], [3, 5], [3, 6, 6])
+    assert tracks.range_hz()[1] == pytest.approx([3500, 6500], abs=50)
 
 
-def test_the_band_kernel_equals_a_plain_product():
+@pytest.mark.parametrize(
+    ("delay_s", "quiet_hz", "expected_hz"),
+    [(0.05, 4500, [4000]), (0.12, 4500, [4000, 4500]), (0.05, 9000, [4000, 9000])],
+)
+def test_a_note_is_a_level_maximum_with_no_louder_one_nearby(delay_s, quiet_hz, expected_hz):
+    samples, time_s = scene([]), np.arange(RATE) / RATE
+    for centre_s, hz, amplitude in ((0.5, 4000, 0.2), (0.5 + delay_s, quiet_hz, 0.1)):
+        samples += amplitude * np.exp(-(((time_s - centre_s) / 0.012) ** 2)) * np.sin(2 * np.pi * hz * time_s)
+    notes = find_notes(FRONT_END.analyse(samples[:, None], RATE)[0], SETTINGS.detect)
+    assert notes.frequency_hz == pytest.approx(expected_hz, abs=20)
+    assert SETTINGS.detect.first_centre_s + notes.frame[0] * SETTINGS.detect.hop_s == pytest.approx(0.5, abs=0.004)
+
+
+def test_the_band_kernel_gives_a_plain_product_to_the_nearest_decibel():
     weights = band_weights(SETTINGS.detect)
     power = np.float32(10) ** np.random.default_rng(0).uniform(-18, 0, (weights.shape[1], 48)).astype(np.float32)
     floor, bands = np.full(len(weights), 1e-9, np.float32), np.empty((48, len(weights)), np.uint8)
     ridges._bands(power, weights, floor, bands)
-    assert np.mean(bands != to_bands(weights @ power - floor[:, None])) < 0.002
+    level_db = 10 * np.log10(np.maximum(weights.astype(float) @ power - floor[:, None], 1e-30))
+    assert np.abs(bands.T - np.clip(level_db - QUIETEST_DB, 0, 255)).max() < 0.501
 
 
 @given(st.lists(st.integers(0, 5000), max_size=6))
