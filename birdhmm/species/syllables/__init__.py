@@ -1,1 +1,1 @@
-"""Syllable types from frequency tracks, and an HMM for each, as in the first paper."""
+"""Syllable types from frequency tracks, and an HMM for each, after Jančovič et al. (ICASSP 2015)."""

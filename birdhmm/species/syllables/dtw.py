@@ -1,7 +1,7 @@
 """Partial dynamic time warping: the best match between a stretch of one track and a stretch of another.
 
-Searches begin at several frames of the probe and anywhere on the other track, and may end anywhere on both.
-A step takes the probe's next frame, and moves 0, 1 or 2 frames along the other. A match costs
+The probe is the query track. Searches begin at several of its frames and anywhere on the other track, and may end
+anywhere on both. A step takes the probe's next frame, and moves 0, 1 or 2 frames along the other. A match costs
 
     (distances + warp_cost * steps of 0 or 2) / n  +  short_cost / n  +  unmatched_cost * share left out
 
@@ -19,6 +19,7 @@ from birdhmm.hmm.model import Sequences
 from birdhmm.jit.kernels import FAR, kernel
 
 _WALL = 2  # columns before each track, which no step can cross
+_WALL_VALUE = 1e15  # the features in those columns, far from any frame's
 _TILE = 768  # columns searched together, so that their rows stay in the first-level cache
 
 
@@ -28,21 +29,24 @@ class Matches:
 
     cost: FloatArray  # (tracks,)
     on_probe: IntArray  # (tracks, 2): the first frame, and one past the last
-    on_other: IntArray
+    on_other: IntArray  # the same, on each of the other tracks
 
 
-class Matcher:
-    """Tracks, prepared once to be searched by many probes."""
+class PartialDtw:
+    """A set of tracks, laid out once to be searched by many probes."""
 
     def __init__(self, tracks: Sequences, settings: ClusterSettings) -> None:
         self._settings = settings
         self._offsets = offsets_of(tracks.lengths + _WALL)
-        self._columns = np.full((2, self._offsets[-1]), 1e15, np.float32)
+        self._columns = np.full((2, self._offsets[-1]), _WALL_VALUE, np.float32)
         inside = np.arange(len(tracks.frames)) + _WALL * np.repeat(np.arange(len(tracks)) + 1, tracks.lengths)
         self._columns[:, inside] = scaled(tracks.frames, settings)
 
     def match(self, probe: FloatArray, *, first: int = 0, starts: IntArray | None = None) -> Matches:
-        """Match `probe`, shape (frames, features), with the tracks from number `first` on."""
+        """The best match of `probe`, shape (frames, features), with each track from index `first` on.
+
+        `starts` replaces the frames of the probe at which searches begin, which are otherwise `search_starts`.
+        """
         settings = self._settings
         starts = search_starts(len(probe), settings) if starts is None else starts
         offsets = self._offsets[first:]
@@ -55,12 +59,12 @@ class Matcher:
 
 
 def scaled(features: FloatArray, settings: ClusterSettings) -> FloatArray:
-    """Frequency and delta, shape (2, frames). The distance between frames is the sum of absolute differences."""
+    """Frequency and delta in units of cost, shape (2, frames). The distance between two frames is then L1."""
     return single((features[:, :2] / [settings.frequency_scale_hz, settings.delta_scale_hz]).T)
 
 
 def search_starts(length: int, settings: ClusterSettings) -> IntArray:
-    """Frames of the probe at which searches begin."""
+    """The evenly spaced frames at which searches begin, on a probe of `length` frames."""
     room = max(0, length - settings.min_match_frames)
     return np.unique(np.arange(settings.starts) * room // settings.starts)
 
@@ -77,7 +81,10 @@ def _advance(
     new_total: FloatArray,
     new_origin: FloatArray,
 ) -> None:
-    """One row. Totals and origins carry two extra columns on the left."""
+    """One row of the DTW recursion, for the probe's frame (x, dx) against the columns (y, dy).
+
+    `total` is each path's cost and `origin` the frame at which it began. Both have two extra columns on the left.
+    """
     for j in range(len(y)):
         best, came = total[j + 1], origin[j + 1]
         held, skipped = total[j + 2] + warp, total[j] + warp
@@ -97,14 +104,14 @@ def _keep_best(
     total: FloatArray,
     origin: FloatArray,
     place: FloatArray,
-    frame_worth: FloatArray,
+    frame_credit: FloatArray,
     best: FloatArray,
     best_origin: FloatArray,
     best_code: FloatArray,
 ) -> None:
-    """Remember, for each column, the cheapest match that has ended there."""
+    """Keep, for each column, the cheapest match that has ended there. `code` encodes its search and last row."""
     for j in range(len(total)):
-        cost = total[j] / length + fixed - frame_worth[j] * (length + place[j] - origin[j] + np.float32(1))
+        cost = total[j] / length + fixed - frame_credit[j] * (length + place[j] - origin[j] + np.float32(1))
         old, old_origin, old_code, came = best[j], best_origin[j], best_code[j], origin[j]
         best_origin[j] = came if cost < old else old_origin
         best_code[j] = code if cost < old else old_code
@@ -122,6 +129,7 @@ def _search(
     cost: FloatArray,
     ends: IntArray,
 ) -> None:
+    """Fill `cost` and `ends`, shape (tracks, 4), with each track's best match, a tile of columns at a time."""
     frames = probe.shape[1]
     warp, short, unmatched = weights[0], weights[1], weights[2]
     first = 0
@@ -133,7 +141,7 @@ def _search(
         y, dy = columns[0, left : left + width], columns[1, left : left + width]
         work = np.empty((9, width + 2), np.float32)
         total, origin, new_total, new_origin = work[0], work[1], work[2], work[3]
-        place, frame_worth, best, best_origin, best_code = work[4], work[5], work[6], work[7], work[8]
+        place, frame_credit, best, best_origin, best_code = work[4], work[5], work[6], work[7], work[8]
         for j in range(2):
             total[j] = new_total[j] = FAR
             origin[j] = new_origin[j] = 0
@@ -141,7 +149,7 @@ def _search(
             begin, end = offsets[track] - left, offsets[track + 1] - left
             for j in range(begin, end):
                 place[j] = j - begin - _WALL
-                frame_worth[j] = unmatched / (frames + end - begin - _WALL)
+                frame_credit[j] = unmatched / (frames + end - begin - _WALL)
                 best[j] = FAR
         for search in range(len(starts)):
             start = starts[search]
@@ -163,7 +171,7 @@ def _search(
                         total[2:],
                         origin[2:],
                         place,
-                        frame_worth,
+                        frame_credit,
                         best,
                         best_origin,
                         best_code,

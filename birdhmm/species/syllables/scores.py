@@ -10,29 +10,34 @@ from birdhmm.hmm.viterbi import ViterbiScorer
 from birdhmm.jit.kernels import IMPOSSIBLE, kernel
 from birdhmm.species.model import SpeciesModel
 
-_BATCH_TRACKS = 1024
-_WORST_FRAME = -1e6  # for a track that is too short for all of a species' HMMs
+_BATCH_TRACKS = 1024  # scored at once, to bound memory
+_MIN_FRAME_SCORE = -1e6  # log-likelihood a frame, for a track that is too short for all of a species' HMMs
 
 
 class TrackScorer:
+    """The track HMMs of several species, prepared once for Viterbi scoring."""
+
     def __init__(self, species: Sequence[SpeciesModel]) -> None:
         self._units = offsets_of([len(entry.units) for entry in species])
         self._scorer = ViterbiScorer([unit.hmm for entry in species for unit in entry.units])
 
     def __call__(self, tracks: Sequences) -> tuple[FloatArray, IntArray]:
-        """Viterbi log-likelihood of each track on each species' best HMM, and which that is."""
+        """Each track's Viterbi log-likelihood on each species' best HMM, and that HMM's index in `units`.
+
+        Both have shape (tracks, species).
+        """
         shape = len(tracks), len(self._units) - 1
         best, unit = np.empty(shape), np.empty(shape, np.int64)
         for start in range(0, len(tracks), _BATCH_TRACKS):
             batch = np.arange(start, min(start + _BATCH_TRACKS, len(tracks)))
             scores = self._scorer.scores(tracks.take(batch))
             _best_of_each(np.maximum(scores.T, IMPOSSIBLE, order="C"), self._units, best[start:], unit[start:])
-        return np.maximum(best, _WORST_FRAME * tracks.lengths[:, None]), unit
+        return np.maximum(best, _MIN_FRAME_SCORE * tracks.lengths[:, None]), unit
 
 
 @kernel
 def _best_of_each(scores: FloatArray, offsets: IntArray, best: FloatArray, unit: IntArray) -> None:
-    """`scores` has shape (HMMs, tracks)."""
+    """Fill `best` and `unit` with the maximum and argmax of `scores` (HMMs, tracks) within each species."""
     for species in range(len(offsets) - 1):
         for track in range(scores.shape[1]):
             chosen = offsets[species]
@@ -42,7 +47,7 @@ def _best_of_each(scores: FloatArray, offsets: IntArray, best: FloatArray, unit:
 
 
 def share_above(models: Sequence[SpeciesModel], frequency_hz: float) -> float:
-    """How much of the training tracks, judged by the models' means, lies above a frequency."""
+    """The share of training frames above a frequency, estimated from the HMMs' means and averaged over species."""
     shares = []
     for model in models:
         mixtures = [unit.hmm.emissions for unit in model.units]

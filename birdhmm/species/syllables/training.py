@@ -15,19 +15,24 @@ from birdhmm.hmm.training import Prior, train_hmm
 from birdhmm.hmm.viterbi import ViterbiScorer
 from birdhmm.species.model import CONTOUR_POINTS, EXAMPLE, REST, Records, Unit, cluster_sizes
 
-_EXAMPLES = 3
+_SHORT_QUANTILE = 0.2  # of a syllable's track lengths: the length from which its number of states is set
+_EXAMPLES = 3  # tracks kept to show each syllable
+_EXAMPLE_DB_PER_NAT = 6  # in choosing them, this much level is worth 1 of log-likelihood a frame
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Which HMMs one species gets: one for each chosen syllable type, and one for the rest of its tracks."""
+
     syllables: list[int]  # the clusters that get an HMM each
     rest_components: int  # at most; fewer if the remaining tracks are few
 
 
 def plan_models(clusters: Mapping[str, IntArray], settings: Settings) -> dict[str, Plan]:
-    """Share `hmm.components` Gaussians a state between syllable HMMs and the model of the rest.
+    """Each species' plan, from the cluster of each of its tracks.
 
-    By count, that budget holds for each species. By occupancy, it holds on average: the clusters with the
+    A budget of `hmm.components` Gaussians a state is shared between the syllable HMMs and the HMM of the rest. With
+    `syllables.select=count` it holds for each species. With `occupancy` it holds on average: the clusters with the
     largest shares of their species' tracks are chosen, over all species at once.
     """
     check_budget(settings)
@@ -46,12 +51,16 @@ def plan_models(clusters: Mapping[str, IntArray], settings: Settings) -> dict[st
 
 
 def _least_size(tracks: int, settings: SyllableSettings) -> float:
-    """A species with a model for every small cluster fits anything, and draws in birds that it has never heard."""
+    """The fewest tracks that a cluster needs for an HMM of its own, in a species with `tracks` in all.
+
+    A species with an HMM for every small cluster fits anything, and so attracts the tracks of other species.
+    """
     by_share = min(settings.min_occupancy * tracks, settings.ample_tracks) if settings.select == "occupancy" else 0
     return max(settings.min_tracks, by_share)
 
 
 def check_budget(settings: Settings) -> None:
+    """Refuse settings in which the syllable HMMs would use every Gaussian."""
     if settings.syllables.count >= settings.hmm.components:
         raise UsageError(
             f"syllables.count ({settings.syllables.count}) must be under hmm.components "
@@ -62,13 +71,16 @@ def check_budget(settings: Settings) -> None:
 def train_units(
     tracks: Sequences, cluster: IntArray, plan: Plan, settings: HmmSettings, engine: Engine = expectations
 ) -> list[Unit]:
-    """A single-Gaussian HMM for each planned syllable, then a mixture HMM for all other tracks, if enough remain."""
+    """Train a single-Gaussian HMM for each planned syllable, then a GMM-HMM for the other tracks if enough remain.
+
+    `cluster` is the syllable type of each track. Tracks with fewer frames than an HMM has states are not trained on.
+    """
     floor_sd = np.array([settings.min_frequency_sd_hz, settings.min_delta_sd_hz, settings.min_acceleration_sd_hz])
 
     def train(number: int, data: Sequences, most_components: int) -> Unit:
         states, count = settings.states, len(data)
         if settings.states_per_frame:
-            short = data.lengths.min() if number == REST else np.quantile(data.lengths, 0.2)
+            short = data.lengths.min() if number == REST else np.quantile(data.lengths, _SHORT_QUANTILE)
             states = int(np.clip(round(settings.states_per_frame * short), 1, states))
             data = data.take(np.flatnonzero(data.lengths >= states))
         pitch = data.frames[:, 0].mean() / settings.floors_at_hz if settings.floors_at_hz else 1
@@ -91,7 +103,10 @@ def train_units(
 
 
 def with_examples(units: Sequence[Unit], tracks: Tracks, cluster: IntArray, places: Records) -> list[Unit]:
-    """Give each syllable a few tracks that fit it well and are loud in their recordings, from different birds."""
+    """The units, with a few example tracks for each syllable: long, loud ones that fit its HMM well.
+
+    They come from different recordings where possible. `cluster` and `places` have an entry for each track.
+    """
     loudest_db = np.full(places["recording"].max() + 1, -np.inf)
     np.maximum.at(loudest_db, places["recording"], places["level_db"])
     result = []
@@ -99,7 +114,8 @@ def with_examples(units: Sequence[Unit], tracks: Tracks, cluster: IntArray, plac
         members = np.flatnonzero(cluster == unit.cluster) if unit.cluster != REST else np.empty(0, np.int64)
         own, where = tracks.sequences.take(members), places[members]
         merit = ViterbiScorer([unit.hmm]).scores(own)[:, 0] / own.lengths + np.log(own.lengths)
-        order = np.argsort((loudest_db[where["recording"]] - where["level_db"]) / 6 - merit, kind="stable")
+        drop_db = loudest_db[where["recording"]] - where["level_db"]
+        order = np.argsort(drop_db / _EXAMPLE_DB_PER_NAT - merit, kind="stable")
         firsts = np.sort(np.unique(where["recording"][order], return_index=True)[1])
         chosen = order[list(dict.fromkeys([*firsts, *range(len(order))]))[:_EXAMPLES]]
         examples = np.empty(len(chosen), EXAMPLE)

@@ -4,7 +4,7 @@ import pytest
 from birdhmm.core.config import load_settings
 from birdhmm.frontend.tracks import track_features
 from birdhmm.hmm.model import Sequences
-from birdhmm.species.syllables.dtw import Matcher, search_starts
+from birdhmm.species.syllables.dtw import PartialDtw, search_starts
 from birdhmm.species.syllables.paths import frame_distances, partial_paths
 
 SETTINGS = load_settings("paper")
@@ -38,7 +38,7 @@ def test_the_kernel_finds_what_a_naive_search_finds(seed):
     rng = np.random.default_rng(seed)
     lengths = [*rng.integers(14, 60, 25), 800]  # enough columns for several tiles, and one track wider than a tile
     probe, *others = (track(4000 + np.cumsum(rng.normal(0, 40, length))) for length in lengths)
-    matches = Matcher(Sequences.stack(others), SETTINGS.cluster).match(probe, first=2)
+    matches = PartialDtw(Sequences.stack(others), SETTINGS.cluster).match(probe, first=2)
     for n, other in enumerate(others[2:]):
         cost, *ends = min(naive_matches(probe, other, SETTINGS.cluster))
         assert matches.cost[n] == pytest.approx(cost, rel=1e-4)
@@ -49,7 +49,7 @@ def test_a_syllable_is_found_inside_a_longer_track_though_its_own_start_is_wrong
     syllable = 5000 + 600 * np.sin(np.arange(60) / 8)
     probe = track([*np.linspace(9000, 8000, 18), *syllable])
     other = track([*np.full(40, 2500), *syllable, *np.full(30, 2500)])
-    matches = Matcher(Sequences.stack([other]), SETTINGS.cluster).match(probe)
+    matches = PartialDtw(Sequences.stack([other]), SETTINGS.cluster).match(probe)
     (start, end), (other_start, _) = matches.on_probe[0], matches.on_other[0]
     assert start >= 17
     assert end - start >= 35
@@ -61,7 +61,7 @@ def test_a_slower_rendition_costs_less_than_another_shape():
         return track(5000 + height * np.sin(np.linspace(0, np.pi, length)))
 
     slower, inverted = (
-        Matcher(Sequences.stack([arch(65, 800), arch(50, -800)]), SETTINGS.cluster).match(arch(50, 800)).cost
+        PartialDtw(Sequences.stack([arch(65, 800), arch(50, -800)]), SETTINGS.cluster).match(arch(50, 800)).cost
     )
     assert slower < SETTINGS.cluster.max_cost < inverted
 
@@ -70,7 +70,7 @@ def test_the_paths_that_are_drawn_have_the_kernels_costs():
     rng, settings = np.random.default_rng(5), SETTINGS.cluster
     probe, other = (track(4000 + np.cumsum(rng.normal(0, 40, length))) for length in (50, 80))
     paths = partial_paths(probe, other, settings)
-    assert paths[0].cost == Matcher(Sequences.stack([other]), settings).match(probe).cost[0]
+    assert paths[0].cost == PartialDtw(Sequences.stack([other]), settings).match(probe).cost[0]
     for path in paths:
         total = frame_distances(probe, other, settings)[path.on_probe, path.on_other].sum()
         total += settings.warp_cost * np.sum(np.diff(path.on_other) != 1) + settings.short_cost
