@@ -1,1 +1,1 @@
-"""Synthetic chirps and song."""
+"""Synthetic song and environmental sounds, and the effects of distance on real audio."""

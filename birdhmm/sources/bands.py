@@ -1,4 +1,4 @@
-"""Power in mel bands, frame by frame."""
+"""Mel power spectrograms, the input of every method of source enumeration."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,54 +7,61 @@ from functools import cached_property
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.filterbank import scale_to_hz, triangular_filters
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.simulate import sounds
 
-SAMPLE_RATE_HZ = sounds.RATE  # the papers', at which the synthetic sounds are made too
-_FRAME, _DFT = 400, 512
-_SPAN_FRAMES = 512
+SAMPLE_RATE_HZ = sounds.RATE  # the paper's rate, at which the synthetic sounds are made too
+_FRAME_SAMPLES, _DFT_SIZE = 400, 512  # 25 ms, zero-padded
+_MEL_KNEE_HZ = 700  # as in HTK's mel scale
+_SPAN_FRAMES = 512  # computed at once when streaming
 
 
 @dataclass(frozen=True)
 class MelBands:
-    """Triangular bands over 25 ms Hann windows. Together they sum to about the signal's mean square."""
+    """A mel filterbank on 25 ms Hann windows. A frame's band powers sum to about the signal's mean square."""
 
     count: int
-    hop: int
+    hop: int  # samples
 
     @property
     def hop_s(self) -> float:
+        """The time between frames."""
         return self.hop / SAMPLE_RATE_HZ
 
     @cached_property
     def edges_hz(self) -> FloatArray:
-        """Band b rises from edge b, peaks at edge b + 1 and ends at edge b + 2."""
-        return 700 * np.expm1(np.linspace(0, np.log1p(SAMPLE_RATE_HZ / 2 / 700), self.count + 2))
+        """Shape (count + 2,). Band b rises from edge b, peaks at edge b + 1 and ends at edge b + 2."""
+        top_hz = SAMPLE_RATE_HZ / 2
+        return scale_to_hz(np.linspace(0, 1, self.count + 2), top_hz=top_hz, knee=_MEL_KNEE_HZ / top_hz)
 
     @cached_property
     def weights(self) -> FloatArray:
-        bins_hz = np.fft.rfftfreq(_DFT, 1 / SAMPLE_RATE_HZ)
-        triangles = [np.interp(bins_hz, self.edges_hz[band : band + 3], [0, 1, 0]) for band in range(self.count)]
-        return single(np.array(triangles) * 2 / _DFT / np.sum(plan_dft(_FRAME, _DFT, hann=True).window ** 2))
+        """The filterbank, shape (bands, DFT bins), scaled to give power."""
+        bins_hz = np.fft.rfftfreq(_DFT_SIZE, 1 / SAMPLE_RATE_HZ)
+        gaps_hz = np.diff(self.edges_hz)
+        triangles = triangular_filters(bins_hz, self.edges_hz[1:-1], below_hz=gaps_hz[:-1], above_hz=gaps_hz[1:])
+        return single(triangles * 2 / _DFT_SIZE / np.sum(plan_dft(_FRAME_SAMPLES, _DFT_SIZE, hann=True).window ** 2))
 
     def power(self, samples: FloatArray) -> FloatArray:
-        """Shape (bands, frames). Audio shorter than a frame is padded to one."""
-        frames = max(1, (len(samples) - _FRAME) // self.hop + 1)
-        return self.weights @ power_spectra(samples, plan_dft(_FRAME, _DFT, hann=True), hop=self.hop, frames=frames)
+        """The mel power spectrogram of mono audio, shape (bands, frames). Audio under a frame is padded to one."""
+        frames = max(1, (len(samples) - _FRAME_SAMPLES) // self.hop + 1)
+        dft = plan_dft(_FRAME_SAMPLES, _DFT_SIZE, hann=True)
+        return self.weights @ power_spectra(samples, dft, hop=self.hop, frames=frames)
 
     def stream(self, blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
-        """From blocks of (channels, samples), yield (bands, frames). Channels' powers are averaged, so none cancel."""
+        """`power` of a stream of blocks (channels, samples). Channels' powers are averaged, so none cancel."""
         step = _SPAN_FRAMES * self.hop
-        size = step + _FRAME - self.hop
+        size = step + _FRAME_SAMPLES - self.hop
         waiting, started = None, False
         for block in blocks:
             waiting = block if waiting is None else np.concatenate([waiting, block], axis=1)
             while waiting.shape[1] >= size:
                 yield np.mean([self.power(channel[:size]) for channel in waiting], axis=0)
                 waiting, started = waiting[:, step:], True
-        if waiting is not None and (waiting.shape[1] >= _FRAME or not started):
+        if waiting is not None and (waiting.shape[1] >= _FRAME_SAMPLES or not started):
             yield np.mean([self.power(channel) for channel in waiting], axis=0)
 
 
-PAPER_BANDS = MelBands(count=23, hop=200)
-FINE_BANDS = MelBands(count=48, hop=125)
+PAPER_BANDS = MelBands(count=23, hop=200)  # for the methods `signature` and `gmm`
+FINE_BANDS = MelBands(count=48, hop=125)  # for the method `network`: 128 frames a second

@@ -1,4 +1,4 @@
-"""Mix clips of known classes, and keep the truth of when each really sounds."""
+"""Test mixtures of clips of known classes, with the reference times at which each is active."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,13 @@ from birdhmm.sources.activity import ACTIVITY_HOP, Stretch, across_pauses, real_
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
 
 _FRAME_S = ACTIVITY_HOP / SAMPLE_RATE_HZ
+_REMOVAL_CHANCE = 0.35  # that the next part of a scene loses a source, where it could also gain one
 
 
 @dataclass(frozen=True)
 class Levels:
+    """The levels at which sources are mixed, in dB relative to full scale."""
+
     source_db: float  # RMS of each source while it is in the mixture
     spread_db: float  # each source moves by up to half of this, up or down
     range_db: float  # and the whole mixture is made quieter by up to this
@@ -22,17 +25,22 @@ class Levels:
 
 @dataclass(frozen=True)
 class Mixture:
-    samples: FloatArray
-    truth: list[Stretch]
+    """A simulated recording and its reference annotation."""
+
+    samples: FloatArray  # mono, at 16 kHz
+    truth: list[Stretch]  # when each source is active
     clips: list[tuple[str, int]]  # the class and number of each clip used
 
 
 def changing_parts(rng: np.random.Generator, classes: int, *, parts: int, most: int) -> BoolArray:
-    """Shape (parts, classes): from one source, each part adds or removes another."""
+    """A random plan for `mix`, shape (parts, classes).
+
+    It starts with one source. Each later part adds or removes one, up to `most` at once.
+    """
     plan = np.zeros((parts, classes), bool)
     now = np.zeros(classes, bool)
     for part in plan:
-        removing = now.sum() >= most or (now.any() and rng.random() < 0.35)
+        removing = now.sum() >= most or (now.any() and rng.random() < _REMOVAL_CHANCE)
         now[rng.choice(np.flatnonzero(now == removing))] = not removing
         part[:] = now
     return plan
@@ -46,7 +54,10 @@ def mix(
     part_s: float,
     levels: Levels,
 ) -> Mixture:
-    """`plan`, shape (parts, classes), says who is there in each part. A clip repeats to fill its time."""
+    """Mix a random clip of each class over the parts in which `plan`, shape (parts, classes), has it present.
+
+    Each part lasts `part_s`. A short clip repeats to fill its time.
+    """
     part_frames = max(1, round(part_s / _FRAME_S))
     samples = np.zeros(len(plan) * part_frames * ACTIVITY_HOP)
     active = np.zeros((len(plan) * part_frames, len(clips)), bool)
@@ -67,6 +78,6 @@ def mix(
 
 
 def _loudest(clip: FloatArray, length: int) -> FloatArray:
-    """A longer clip gives the stretch around its peak, which cannot be silent."""
+    """`length` samples of a clip. Of a longer clip, those around its peak, so that they cannot be silent."""
     start = np.clip(np.abs(clip).argmax() - length // 2, 0, max(0, len(clip) - length))
     return np.resize(clip[start:], length)

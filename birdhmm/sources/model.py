@@ -1,4 +1,4 @@
-"""A trained enumerator of any method."""
+"""A trained model for source enumeration, of any method."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,7 +17,9 @@ from birdhmm.sources.subsets import SubsetModel
 
 
 @dataclass(frozen=True)
-class Heard:
+class Enumeration:
+    """Which sources are active in a recording, at each step of `step_s` and overall."""
+
     names: list[str]
     active: BoolArray  # (steps, names)
     step_s: float
@@ -26,15 +28,20 @@ class Heard:
 
 @dataclass(frozen=True)
 class SourceModel:
+    """The classes that a model can name, and the trained method that detects them."""
+
     classes: list[str]
-    recordings: list[Recording]
+    recordings: list[Recording]  # those that it was trained on
     method: PresenceModel | SubsetModel
 
-    def listen(self, blocks: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> Heard:
-        """Blocks have shape (samples, channels), at 16 kHz."""
+    def listen(self, blocks: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> Enumeration:
+        """Enumerate the sources in a recording, given as blocks of shape (samples, channels) at 16 kHz.
+
+        `top_hz` is the highest frequency that the original file holds.
+        """
         if isinstance(self.method, SubsetModel):
             active, overall = self.method.decide(PAPER_BANDS.stream(block.T for block in blocks))
-            return Heard(self.classes, active, PAPER_BANDS.hop_s, overall)
+            return Enumeration(self.classes, active, PAPER_BANDS.hop_s, overall)
         filtered = high_passed(blocks, cutoff_hz=OFFSET_CUTOFF_HZ, sample_rate_hz=SAMPLE_RATE_HZ)
         active = self.method.decide(FINE_BANDS.stream(filtered), settings, top_hz=top_hz)
-        return Heard([*self.classes, OTHER], active, STEP_S, np.any(active, axis=0))
+        return Enumeration([*self.classes, OTHER], active, STEP_S, np.any(active, axis=0))

@@ -1,4 +1,4 @@
-"""The default method: judge each class every half second, then smooth each with a two-state HMM."""
+"""The default method of enumeration: classify every half second, then smooth each class with a two-state HMM."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,23 +11,33 @@ from birdhmm.jit.kernels import kernel
 from birdhmm.nn.network import Network
 from birdhmm.sources.activity import across_pauses
 from birdhmm.sources.bands import FINE_BANDS
-from birdhmm.sources.texture import CONTEXT_FRAMES, STEP_FRAMES, describe_step, relative_level, texture
+from birdhmm.sources.texture import CONTEXT_FRAMES, STEP_FRAMES, relative_level, step_features, texture
 
 STEP_S = STEP_FRAMES * FINE_BANDS.hop_s
-_BATCH_STEPS = 64
-_DOUBT, _DOUBT_BESIDE_MACHINE = 0.3, 2.5  # the log odds that a class needs
-_MACHINE_LEAD = 5.5  # real machines are less plain than the synthetic ones that the network has heard
-_HISS_RIPPLE_DB = 5
-_HISS_SLOPE_DB = (-4.5, 1.5)  # an octave: white or pink, give or take
-_DEAD_DB = 24  # this far under the self-noise floor, even a sound with structure is rounding
+_BATCH_STEPS = 64  # given to the networks at once
+# The log odds that a class needs, without and with a machine sounding. Larger values report fewer classes.
+_THRESHOLD, _THRESHOLD_WITH_MACHINE = 0.3, 2.5
+# Added to the log odds of a machine, since real ones are less distinct than the synthetic ones in training.
+# A larger value reports `other` more often.
+_MACHINE_BIAS = 5.5
+# A recorder's self-noise is hiss whose spectrum, in dB against log frequency, is nearly a straight line.
+_HISS_RANGE_HZ = (150, 7500)  # where the line is fitted
+_HISS_SLOPE_DB = (-4.5, 1.5)  # its slope an octave: white or pink noise, give or take 1.5
+_HISS_DEVIATION_DB = 5  # the most that any band may differ from it
+_SILENCE_UNDER_NOISE_DB = 24  # this far under `self_noise_db`, any sound is taken for quantisation noise
 
 
 @dataclass(frozen=True)
 class PresenceModel:
+    """An ensemble of networks, whose logits are averaged."""
+
     networks: list[Network]
 
     def decide(self, stream: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> BoolArray:
-        """Shape (steps, classes + 1), from a stream of FINE_BANDS powers. The last column is `other`."""
+        """Which sources are active, shape (steps, classes + 1), in a stream of FINE_BANDS powers.
+
+        The last column is `other`. `top_hz` is the highest frequency that the recording holds.
+        """
         logits, silent, batch = [], [], []
         for features, power in _steps(stream):
             batch.append(features)
@@ -37,18 +47,25 @@ class PresenceModel:
                 batch = []
         if batch:
             logits.append(self._logits(batch))
-        around, now = np.split(np.concatenate(logits).T.astype(np.float64), 2)
-        return smooth(around, now, ~np.array(silent), settings.switch_cost)
+        in_context, in_step = np.split(np.concatenate(logits).T.astype(np.float64), 2)
+        return smooth(in_context, in_step, ~np.array(silent), settings.switch_cost)
 
     def _logits(self, batch: list[FloatArray]) -> FloatArray:
         return np.mean([network.logits(np.array(batch)) for network in self.networks], axis=0)
 
 
-def smooth(around: FloatArray, now: FloatArray, sounding: BoolArray, switch_cost: float) -> BoolArray:
-    """`around` and `now`, shape (classes + 1, steps), are log odds of a sound within the context, and just then.
+def smooth(in_context: FloatArray, in_step: FloatArray, sounding: BoolArray, switch_cost: float) -> BoolArray:
+    """Turn the networks' log odds into activity, shape (steps, classes + 1). The last column is `other`.
 
-    The first decides whether a class is there, and the second when. Classes are independent, so the
-    best path over all subsets is simply each class's own best path. The last row is that of machines.
+    Classes are independent, so the Viterbi path over all subsets is simply each class's own path. `other` is active
+    where a machine is, or where there is sound that no class explains.
+
+    Args:
+        in_context: log odds, shape (classes + 1, steps), that a class is anywhere in the 5 s around a step. They
+            decide whether it is present. The last row is for machines.
+        in_step: the same for the step alone. They decide when a present class is active.
+        sounding: shape (steps,), false where a step is silent.
+        switch_cost: the cost, in nats, of starting or stopping.
     """
 
     def path(log_odds: FloatArray) -> BoolArray:
@@ -56,15 +73,15 @@ def smooth(around: FloatArray, now: FloatArray, sounding: BoolArray, switch_cost
         _best_path(np.where(sounding, log_odds, 0.0), switch_cost, on)
         return on
 
-    active = np.zeros(around.shape, bool)
-    machine = path(around[-1] - np.maximum(0, around[:-1].max(axis=0)) + _MACHINE_LEAD)
+    active = np.zeros(in_context.shape, bool)
+    machine = path(in_context[-1] - np.maximum(0, in_context[:-1].max(axis=0)) + _MACHINE_BIAS)
     explained = np.zeros(len(sounding), bool)
-    for index in range(len(around) - 1):
-        present = path(around[index] - np.where(machine, _DOUBT_BESIDE_MACHINE, _DOUBT))
+    for index in range(len(in_context) - 1):
+        present = path(in_context[index] - np.where(machine, _THRESHOLD_WITH_MACHINE, _THRESHOLD))
         explained |= present
         for run in np.split(np.arange(len(present)), np.flatnonzero(np.diff(present)) + 1):
-            if present[run[0]] and len(heard := run[sounding[run]]):
-                active[index, heard] = now[index, heard] >= min(0, now[index, heard].max())
+            if present[run[0]] and len(audible := run[sounding[run]]):
+                active[index, audible] = in_step[index, audible] >= min(0, in_step[index, audible].max())
     active[-1] = sounding & (machine | ~explained)
     active = np.array([across_pauses(row, step_s=STEP_S) for row in active])
     active[-1] &= machine | ~active[:-1].any(axis=0)
@@ -72,21 +89,21 @@ def smooth(around: FloatArray, now: FloatArray, sounding: BoolArray, switch_cost
 
 
 def is_silent(power: FloatArray, self_noise_db: float, *, top_hz: float) -> bool:
-    """Whether a step, shape (bands, frames), holds nothing, or only faint hiss with a smooth spectrum."""
+    """Whether a step's band power (bands, frames) is silence, or only smooth hiss under `self_noise_db`."""
     centres_hz, bands = FINE_BANDS.edges_hz[1:-1], power.mean(axis=1)
     level_db = 10 * np.log10(bands.sum() + 1e-30)
-    if not self_noise_db - _DEAD_DB <= level_db < self_noise_db:
+    if not self_noise_db - _SILENCE_UNDER_NOISE_DB <= level_db < self_noise_db:
         return bool(level_db < self_noise_db)
-    judged = (centres_hz > 150) & (FINE_BANDS.edges_hz[2:] < min(top_hz, 7500))
-    octave = np.log2(centres_hz[judged])
-    density_db = 10 * np.log10(bands[judged] / FINE_BANDS.weights[judged].sum(axis=1) + 1e-30)
+    fitted = (centres_hz > _HISS_RANGE_HZ[0]) & (FINE_BANDS.edges_hz[2:] < min(top_hz, _HISS_RANGE_HZ[1]))
+    octave = np.log2(centres_hz[fitted])
+    density_db = 10 * np.log10(bands[fitted] / FINE_BANDS.weights[fitted].sum(axis=1) + 1e-30)
     slope, offset = np.polyfit(octave, density_db, 1)
-    ripple_db = np.abs(density_db - slope * octave - offset).max()
-    return bool(_HISS_SLOPE_DB[0] < slope < _HISS_SLOPE_DB[1] and ripple_db < _HISS_RIPPLE_DB)
+    deviation_db = np.abs(density_db - slope * octave - offset).max()
+    return bool(_HISS_SLOPE_DB[0] < slope < _HISS_SLOPE_DB[1] and deviation_db < _HISS_DEVIATION_DB)
 
 
 def _steps(stream: Iterable[FloatArray]) -> Iterator[tuple[FloatArray, FloatArray]]:
-    """Each step's features, and its own frames. Two steps share a context, which stays inside the recording."""
+    """Yield each step's features and its band power. Two steps share a context, which stays inside the recording."""
     blocks = iter(stream)
     held, dropped, ended, first = next(blocks), 0, False, 0
     while True:
@@ -103,17 +120,17 @@ def _steps(stream: Iterable[FloatArray]) -> Iterator[tuple[FloatArray, FloatArra
         level = relative_level(power)
         context = texture(level)
         for step in (first - start, first - start + STEP_FRAMES):
-            if start + step and start + step + STEP_FRAMES // 2 > total:  # a scrap at the end joins the step before
+            if start + step and start + step + STEP_FRAMES // 2 > total:  # under half a step is left
                 return
-            yield describe_step(level, context, step + STEP_FRAMES // 2), power[:, step : step + STEP_FRAMES]
+            yield step_features(level, context, step + STEP_FRAMES // 2), power[:, step : step + STEP_FRAMES]
         first += 2 * STEP_FRAMES
 
 
 @kernel
 def _best_path(log_odds: FloatArray, switch_cost: float, on: BoolArray) -> None:
-    """Viterbi with two states, which needs only the lead of `on` over `off`."""
-    lead = np.empty(len(log_odds))
+    """Fill `on` with the Viterbi path of a two-state HMM. Only the score of on less that of off is needed."""
+    margin = np.empty(len(log_odds))
     for t in range(len(log_odds)):
-        lead[t] = log_odds[t] + (min(switch_cost, max(-switch_cost, lead[t - 1])) if t else 0.0)
+        margin[t] = log_odds[t] + (min(switch_cost, max(-switch_cost, margin[t - 1])) if t else 0.0)
     for t in range(len(log_odds) - 1, -1, -1):
-        on[t] = lead[t] > (0.0 if t == len(log_odds) - 1 else -switch_cost if on[t + 1] else switch_cost)
+        on[t] = margin[t] > (0.0 if t == len(log_odds) - 1 else -switch_cost if on[t + 1] else switch_cost)

@@ -1,4 +1,8 @@
-"""Methods A and B of Ntalampiras, Potamitis, Fakotakis and Kouzoupis: every subset of classes is a hypothesis."""
+"""Source enumeration by scoring every subset of the classes on each frame of mel powers.
+
+These are methods A (`signature`) and B (`gmm`) of Ntalampiras, Potamitis, Fakotakis and Kouzoupis, "Automatic
+recognition of an unknown and time-varying number of simultaneous environmental sound sources".
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,12 +18,14 @@ from birdhmm.core.errors import InputError, UsageError
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.sources.bands import PAPER_BANDS
 
-MAX_SIGNATURES, MAX_GAUSSIANS = 5000, 600_000
+MAX_SIGNATURES, MAX_GAUSSIANS = 5000, 600_000  # the most that methods A and B may evaluate on each frame
 _UNIT = 1e-4  # of power, so that the squares of quiet and of loud bands both fit float32
+_MIN_COMPONENT_FRAMES = 10  # of training audio for each Gaussian of a class
+_MAX_EM_ITERATIONS = 500
 
 
 def check_size(classes: int, settings: SourceSettings) -> None:
-    """Refuse a search that would not finish."""
+    """Raise a UsageError if this many classes give too many subsets or Gaussians to search."""
     each, limit, what = (
         (settings.components, MAX_GAUSSIANS, "Gaussians")
         if settings.method == "gmm"
@@ -36,14 +42,14 @@ def check_size(classes: int, settings: SourceSettings) -> None:
 
 @dataclass(frozen=True)
 class SubsetModel:
-    """Each class's distribution of band powers. Method A has one component, and uses only its mean."""
+    """A GMM of band powers for each class. Method A has one component, and uses only its mean."""
 
     classes: Mixtures
     settings: SourceSettings
 
     @cached_property
     def subsets(self) -> BoolArray:
-        """Shape (subsets, classes)."""
+        """The hypotheses, shape (subsets, classes): every non-empty subset of up to `max_subset` classes."""
         count = len(self.classes.weights)
         sizes = range(1, min(self.settings.max_subset or count, count) + 1)
         return np.array(
@@ -56,7 +62,10 @@ class SubsetModel:
         return [sum_of(scaled, np.flatnonzero(subset).tolist()) for subset in self.subsets]
 
     def scores(self, power: FloatArray) -> FloatArray:
-        """Shape (subsets, frames), for band powers of shape (bands, frames). Higher is better."""
+        """Each subset's score, shape (subsets, frames), for band powers of shape (bands, frames).
+
+        Method A's is minus the L1 distance from the sum of the classes' means. Method B's is the log-likelihood.
+        """
         if self.settings.method == "signature":
             from scipy.spatial.distance import cdist
 
@@ -65,7 +74,10 @@ class SubsetModel:
         return np.concatenate([mixture.log_densities(scaled) for mixture in self._sums]) - len(power) * np.log(_UNIT)
 
     def decide(self, stream: Iterable[FloatArray]) -> tuple[BoolArray, BoolArray]:
-        """The classes in each frame, and those of the one subset whose scores sum highest over all frames."""
+        """The best subset in each frame, shape (frames, classes), and the best over all frames, (classes,).
+
+        `stream` gives PAPER_BANDS powers.
+        """
         total, best = np.zeros(len(self.subsets)), []
         for power in stream:
             scores = self.scores(power)
@@ -75,7 +87,7 @@ class SubsetModel:
 
 
 def sum_of(classes: Mixtures, chosen: Sequence[int]) -> Mixtures:
-    """The distribution of a sum of independent classes: one Gaussian for each choice of a component from each."""
+    """The GMM of a sum of independent classes: one Gaussian for each way to take a component from each class."""
     bands = classes.means.shape[-1]
     weights, means, variances = np.ones(1), np.zeros((1, bands)), np.zeros((1, bands))
     for index in chosen:
@@ -86,6 +98,7 @@ def sum_of(classes: Mixtures, chosen: Sequence[int]) -> Mixtures:
 
 
 def train_subset_model(clips: Mapping[str, Sequence[FloatArray]], settings: SourceSettings) -> SubsetModel:
+    """Fit each class's GMM to its mono 16 kHz clips, after scaling each clip to `level_db`."""
     from sklearn.mixture import GaussianMixture
 
     check_size(len(clips), settings)
@@ -94,10 +107,12 @@ def train_subset_model(clips: Mapping[str, Sequence[FloatArray]], settings: Sour
     for name, own in clips.items():
         level = 10 ** (settings.level_db / 20)
         frames = np.hstack([PAPER_BANDS.power(clip * (level / clip.std())) for clip in own]).T.astype(np.float64)
-        if len(frames) < 10 * components:
+        if len(frames) < _MIN_COMPONENT_FRAMES * components:
             raise InputError(f"{name}: {len(frames)} frames are too few for {components} components; add audio")
         scale = frames.std(axis=0) + 1e-12  # gives each band its own variance floor
-        fit = GaussianMixture(components, covariance_type="diag", max_iter=500, random_state=settings.seed)
+        fit = GaussianMixture(
+            components, covariance_type="diag", max_iter=_MAX_EM_ITERATIONS, random_state=settings.seed
+        )
         fit.fit(frames / scale)
         fits.append((fit.weights_, fit.means_ * scale, fit.covariances_ * scale**2))
     return SubsetModel(Mixtures(*map(np.array, zip(*fits, strict=True))), settings)
