@@ -56,10 +56,10 @@ def list_command(inputs: tuple[Path, ...], output: Path | None, folds: int | Non
       birdhmm list songs/ --folds 3 -o songs.csv
     """
     from birdhmm.eval.folds import in_one_fold, with_folds
-    from birdhmm.io.inputs.listing import list_carried, present
+    from birdhmm.io.inputs.listing import list_to_store, present
     from birdhmm.io.tables.manifest import with_file_stamp, write_manifest
 
-    recordings = present(list_carried(inputs, shared.selection))
+    recordings = present(list_to_store(inputs, shared.selection))
     shared.check_output(output, inputs, recordings)
     if folds and (names := in_one_fold(recordings := with_folds(recordings, folds))):
         log.warning("all in one fold, and so cannot be both trained and tested: %s", ", ".join(names))
@@ -203,9 +203,9 @@ def subset_command(
       birdhmm subset tracks.h5 --parts 1,2/3 -o train.csv
       birdhmm subset tracks.h5 --parts 3/3 --utterance 1 -o test.csv
     """
+    from birdhmm.eval.splits import SubsetPlan, make_subset
     from birdhmm.io.archives.common import read_front_end
     from birdhmm.io.tables.manifest import write_manifest
-    from birdhmm.stages.subsets import SubsetPlan, make_subset
 
     if utterance_s and pauses_db:
         raise UsageError("choose --utterance or --pauses")

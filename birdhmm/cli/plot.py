@@ -69,7 +69,7 @@ def plot_command(
       birdhmm plot songs.csv results.csv --kind confusions -o confusions.png
     """
     from birdhmm.io.archives.common import is_archive, kind_of
-    from birdhmm.io.output.figures import picture_format, save_figure
+    from birdhmm.io.output.files import picture_format, save_figure
 
     picture_format(output)
     shared.check_output(output, sources)

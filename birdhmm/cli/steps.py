@@ -32,11 +32,11 @@ def detect_command(inputs: tuple[Path, ...], output: Path, shared: Shared) -> No
     Example:
       birdhmm detect songs.csv --config paper -o peaks.h5
     """
-    from birdhmm.io.inputs.listing import list_carried, present
+    from birdhmm.io.inputs.listing import list_to_store, present
     from birdhmm.stages.front_end import detect_all
 
     front_end = shared.new_front_end()
-    recordings = present(shared.shard.of(list_carried(inputs, shared.selection)))
+    recordings = present(shared.shard.of(list_to_store(inputs, shared.selection)))
     shared.check_output(output, inputs, recordings)
     detect_all(recordings, front_end, output, jobs=shared.jobs)
 

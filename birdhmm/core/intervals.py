@@ -1,4 +1,4 @@
-"""The one definition of a stretch of time, and of a box in time and frequency. Labelled ones extend these."""
+"""Stretches of time, and boxes in time and frequency. Every labelled interval extends one of these."""
 
 from dataclasses import dataclass
 

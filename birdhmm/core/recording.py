@@ -1,4 +1,4 @@
-"""What every stage knows about a recording."""
+"""A recording with its label and manifest row, a row of results, and the rules for labelling recordings."""
 
 import math
 import os
@@ -13,28 +13,28 @@ from birdhmm.core.intervals import Box
 from birdhmm.core.labels import BACKGROUND, UNKNOWN, is_missing, label_key, usual_spellings
 
 UTTERANCE = "utterance"  # manifest rows that share a value in this column get one decision together
-# A selection is read with the sound around it. These columns then say which part of the stretch was selected.
+# A selection (a box that someone marked) is read with the audio around it. These columns keep the box itself.
 FOCUS = ("selection_start_s", "selection_end_s", "selection_low_hz", "selection_high_hz")
 # The channel to analyse, from 1. A user's own `channel` column may mean anything, and is only carried along.
 CHANNEL = "audio_channel"
 ABSENT = "absent"  # of a background recording: the species that it is known not to hold, joined by commas
-ALL_SPECIES = "all_species"  # rows with the same value here may give one whole file different labels
-GUESS = "best_guess"  # filled in where the label is birdhmm's own answer
-ANY_HZ = 1e6  # the top of a selection that has no band
-_CONTEXT_S = 2.0
+ALL_SPECIES = "all_species"  # of a file that holds several species: their names, the same in the row of each
+GUESS = "best_guess"  # filled in where the label is birdhmm's own answer, so that it is not trained on unchecked
+ANY_HZ = 1e6  # the upper edge of a selection that has no band: above any Nyquist frequency
+_SELECTION_CONTEXT_S = 2.0  # audio read on each side of a selection, for the front end to analyse with it
 
 AudioKey = tuple[str, float, float, tuple[float, ...], int]  # path, start, end, focus and channel
 
 
 @dataclass(frozen=True)
 class Recording:
-    """An audio file, or a stretch of one."""
+    """An audio file or a stretch of one, with its label. It holds no samples."""
 
     path: str  # absolute
     label: str = ""
-    id: str = ""
-    start_s: float = 0.0
-    end_s: float | None = None
+    id: str = ""  # from a manifest's utterance or id column, or from Kaldi
+    start_s: float = 0.0  # from the start of the file
+    end_s: float | None = None  # None for the end of the file
     columns: Mapping[str, str] = field(default_factory=dict)  # its manifest row
     duration_s: float = 0.0  # this and the rate are known once the audio has been read
     sample_rate_hz: int = 0
@@ -51,11 +51,12 @@ class Recording:
 
     @property
     def last_s(self) -> float:
+        """`end_s`, or infinity if the recording runs to the end of its file."""
         return float("inf") if self.end_s is None else self.end_s
 
     @property
     def focus(self) -> tuple[float, ...]:
-        """The values of FOCUS, or none."""
+        """The selection's box as (start_s, end_s, low_hz, high_hz), or () if this is not a selection."""
         return tuple(float(self.columns[name] or "inf") for name in FOCUS) if self.columns.get(FOCUS[0]) else ()
 
     @property
@@ -65,7 +66,7 @@ class Recording:
 
     @property
     def channel(self) -> int:
-        """From 1, or 0 if none is stated."""
+        """The channel to analyse, from 1, or 0 if none is stated."""
         return int(self.columns.get(CHANNEL) or 0)
 
     @property
@@ -76,35 +77,37 @@ class Recording:
 
     @property
     def key(self) -> AudioKey:
-        """Equal for the same audio."""
+        """Identifies the audio: equal for the same path, times, selection and channel, whatever the label."""
         return self.path, self.start_s, self.last_s, self.focus, self.channel
 
     @property
     def resolved_key(self) -> AudioKey:
-        """Equal for the same audio, through whichever link it is reached."""
+        """`key` with symbolic links resolved."""
         return os.path.realpath(self.path), *self.key[1:]
 
     @property
     def is_stretch(self) -> bool:
+        """Whether it is only a part of its file."""
         return self.start_s > 0 or self.end_s is not None
 
     @property
     def is_background(self) -> bool:
+        """Whether it is labelled as holding none of the species, or none of those in `absent`."""
         return label_key(self.label) == BACKGROUND
 
     def focused(self, *focus: float) -> "Recording":
-        """With these values of FOCUS."""
+        """A copy with this selection box: start_s, end_s, low_hz and high_hz."""
         cells = {name: str(value) if math.isfinite(value) else "" for name, value in zip(FOCUS, focus, strict=True)}
         return replace(self, columns={**self.columns, **cells})
 
     def around(self, start_s: float, end_s: float, low_hz: float, high_hz: float) -> "Recording":
-        """A selection of this file, with the sound on either side for context."""
-        last_s = end_s + _CONTEXT_S if math.isfinite(end_s) else None
-        stretch = replace(self, start_s=max(0.0, start_s - _CONTEXT_S), end_s=last_s)
+        """The stretch of this file that holds a selection and some context on each side, with that box as `focus`."""
+        last_s = end_s + _SELECTION_CONTEXT_S if math.isfinite(end_s) else None
+        stretch = replace(self, start_s=max(0.0, start_s - _SELECTION_CONTEXT_S), end_s=last_s)
         return stretch.focused(start_s, end_s, low_hz, high_hz)
 
     def accepted(self) -> "Recording":
-        """With its label no longer marked as birdhmm's own answer."""
+        """A copy whose label counts as checked, and no longer as birdhmm's own answer."""
         return replace(self, columns={name: cell for name, cell in self.columns.items() if name != GUESS})
 
     def __str__(self) -> str:
@@ -118,10 +121,10 @@ class Detection(Box):
     path: str
     species: str
     confidence: float
-    time: datetime | None
+    time: datetime | None  # of its start, on the recorder's clock
     channel: int = 0  # that was analysed, from 1; 0 if the front end chose
-    hmm: int = 0  # the matcher's that matched best, from 1; 0 if none is stated
-    to_the_end: bool = False  # of the file, which lies after `end_s` if the file has gaps
+    hmm: int = 0  # the matcher's HMM that matched best, from 1; 0 if none is stated
+    to_the_end: bool = False  # it runs to the end of the file, which lies after `end_s` if the file has gaps
 
 
 class _OfRecording(Protocol):
@@ -133,7 +136,7 @@ Item = TypeVar("Item", bound=_OfRecording)
 
 
 def distinct_audio(items: Iterable[Item]) -> list[Item]:
-    """Audio that holds several species is listed once for each. This keeps the first."""
+    """The first item for each piece of audio. Audio that holds several species is listed once for each."""
     firsts: dict[AudioKey, Item] = {}
     for item in items:
         firsts.setdefault(item.recording.resolved_key, item)
@@ -141,7 +144,11 @@ def distinct_audio(items: Iterable[Item]) -> list[Item]:
 
 
 def may_share_audio(first: Recording, second: Recording) -> bool:
-    """Whether two labels of the same audio can both hold. For a whole file it is a mistake, unless it was stated."""
+    """Whether the same audio may carry both labels.
+
+    A stretch or a selection may hold two species. A whole file may only if its rows say so in ALL_SPECIES, since two
+    labels are otherwise likely a mistake. A species can never be both present and absent.
+    """
     for one, other in ((first, second), (second, first)):
         if not one.label or label_key(other.label) in map(label_key, one.absent):
             return False
@@ -150,7 +157,7 @@ def may_share_audio(first: Recording, second: Recording) -> bool:
 
 
 def require_label(recording: Recording) -> None:
-    """Refuse a recording that cannot be trained on."""
+    """Raise InputError unless the recording has a label that can be trained on."""
     if not recording.label:
         raise InputError(
             f"{recording}: no species label; use a manifest with a species column, "
@@ -173,7 +180,10 @@ def require_label(recording: Recording) -> None:
 
 
 def by_species(items: Iterable[Item]) -> dict[str, list[Item]]:
-    """Group for training, in an order that does not depend on how the recordings were listed or sharded."""
+    """Group items by their label, in an order that does not depend on how they were listed or sharded.
+
+    The keys are each label's commonest spelling. Raises InputError for a label that cannot be trained on.
+    """
     ordered = sorted(items, key=lambda item: (label_key(item.recording.label), item.recording.key))
     names = usual_spellings(item.recording.label for item in ordered)
     groups = defaultdict(list)

@@ -1,1 +1,1 @@
-"""Evaluation: accuracy, ranking, set scores, bootstrap intervals, folds and splits."""
+"""Evaluation: accuracy, average precision, set scores, bootstrap intervals, and folds and splits for experiments."""

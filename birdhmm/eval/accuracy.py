@@ -1,4 +1,4 @@
-"""Accuracy with an interval, results for each species, and confusions."""
+"""Scores for one decision a recording: accuracy, results by species, confusions and calibration error."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,11 +8,16 @@ import numpy as np
 
 from birdhmm.core.arrays import BoolArray, FloatArray, IntArray
 from birdhmm.core.errors import InputError
-from birdhmm.eval.bootstrap import percentage
+from birdhmm.eval.bootstrap import QUANTILES, SEED, TAIL, percentage
+
+_CALIBRATION_BINS = 10  # of equal width in confidence
+_CALIBRATION_RESAMPLES = 1000  # leaves 25 in each tail
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One decision beside its true label."""
+
     truth: str
     guess: str  # empty for no decision
     recording: str  # trials from one recording are not independent
@@ -31,21 +36,24 @@ class Share:
 
 @dataclass(frozen=True)
 class SpeciesResult:
+    """The counts behind one species' recall (correct / n) and precision (correct / guessed)."""
+
     species: str
-    n: int
+    n: int  # trials in which it is the truth
     correct: int
     guessed: int  # how often it was the answer, rightly or not
 
 
 def accuracy(trials: Sequence[Trial]) -> Share:
+    """The percentage of trials whose guess is the truth."""
     return share_of(np.array([trial.guess == trial.truth for trial in trials]), [trial.recording for trial in trials])
 
 
 def share_of(right: BoolArray, groups: Sequence[str]) -> Share:
-    """The interval resamples whole recordings."""
+    """The percentage of `right`, shape (trials,), that is true. The interval resamples whole `groups`."""
     if right.all() or not right.any():
-        # Every resample would agree and claim certainty; the exact binomial bound does not.
-        bound = 100 * 0.025 ** (1 / len(set(groups)))
+        # Every resample would agree and claim certainty; the exact (Clopper-Pearson) bound does not.
+        bound = 100 * TAIL ** (1 / len(set(groups)))
         value, low, high = (100.0, bound, 100.0) if right.all() else (0.0, 0.0, 100 - bound)
     else:
         value, low, high = percentage(right, np.ones(len(right)), groups)
@@ -53,7 +61,10 @@ def share_of(right: BoolArray, groups: Sequence[str]) -> Share:
 
 
 def error_reduction(trials: Sequence[Trial], others: Sequence[Trial]) -> Share | None:
-    """The share of the other system's errors that this one saves, both resampled together. None if it has none."""
+    """The relative reduction in errors from `others` to `trials`, with a paired interval; None if `others` has none.
+
+    Raises InputError unless both cover the same recordings in the same order.
+    """
     if [trial.recording for trial in trials] != [trial.recording for trial in others]:
         raise InputError("the two tables of results cover different recordings; add --count-missing")
     ours, theirs = (np.array([trial.guess != trial.truth for trial in side], float) for side in (trials, others))
@@ -64,6 +75,7 @@ def error_reduction(trials: Sequence[Trial], others: Sequence[Trial]) -> Share |
 
 
 def per_species(trials: Sequence[Trial]) -> list[SpeciesResult]:
+    """The counts of each species that is the truth of some trial, in order of name."""
     sizes, guessed = Counter(trial.truth for trial in trials), Counter(trial.guess for trial in trials)
     correct = Counter(trial.truth for trial in trials if trial.guess == trial.truth)
     return [SpeciesResult(name, sizes[name], correct[name], guessed[name]) for name in sorted(sizes)]
@@ -75,19 +87,18 @@ def confusions(trials: Sequence[Trial]) -> list[tuple[str, str, int]]:
     return sorted(((*pair, count) for pair, count in counts.items()), key=lambda row: (-row[2], row))
 
 
-_BINS, _RESAMPLES = 10, 1000
-
-
 def calibration_error(confidence: FloatArray, right: BoolArray) -> dict[str, float]:
-    """Expected calibration error over ten equal bins, in percent, with a 95% interval from resampling answers.
+    """Expected calibration error in percent, as `value`, `low`, `high` and `n`. Both arrays have shape (decisions,).
 
-    Chance alone adds to it, so the interval leans high.
+    It is the mean gap between confidence and accuracy over bins of confidence (Guo and others, ICML 2017). The 95%
+    interval resamples decisions. Sampling noise adds to the error, so the interval leans high.
     """
-    bins, gap = np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1), confidence - right
+    bins, gap = np.minimum((confidence * _CALIBRATION_BINS).astype(np.int64), _CALIBRATION_BINS - 1), confidence - right
 
     def error(rows: IntArray) -> float:
         return float(100 * np.abs(np.bincount(bins[rows], gap[rows])).sum() / len(rows))
 
-    rng = np.random.default_rng(0)
-    low, high = np.quantile([error(rng.integers(len(gap), size=len(gap))) for _ in range(_RESAMPLES)], [0.025, 0.975])
+    rng = np.random.default_rng(SEED)
+    resampled = [error(rng.integers(len(gap), size=len(gap))) for _ in range(_CALIBRATION_RESAMPLES)]
+    low, high = np.quantile(resampled, QUANTILES)
     return {"value": error(np.arange(len(gap))), "low": low, "high": high, "n": len(gap)}

@@ -1,4 +1,4 @@
-"""Write HTK parameter files and text master macro files."""
+"""Write HTK parameter files and text master macro files, as defined in The HTK Book (Young and others)."""
 
 import re
 import struct
@@ -18,13 +18,18 @@ from birdhmm.hmm.model import Hmm
 from birdhmm.io.output.files import check_output, replacing, write_text
 from birdhmm.species.model import REST, SpeciesModel
 
-_USER_D_A, _DIMENSIONS = 9 | 0o400 | 0o1000, 3
+_USER_D_A = 9 | 0o400 | 0o1000  # HTK's code for user-defined features with deltas and accelerations
+_DIMENSIONS = 3  # frequency, its delta and its acceleration
+_HEADER = struct.Struct(">iihh")  # frames, frame period in 100 ns, bytes a frame, parameter kind
 _MAX_SCRIPT_WORD = 255  # bytes; HTK reads each entry into a buffer of 256, unchecked
-_MAX_STEM = 60
+_MAX_STEM = 60  # characters of a recording's name that go into the names of its tracks
 
 
 def write_features(path: Path, items: Iterable[AnalysedRecording], *, hop_s: float) -> None:
-    """All tracks end to end. A script file beside it names each track's frames, and a label file its species' HMM."""
+    """Write all tracks end to end as one parameter file, with a frame period of `hop_s`.
+
+    Beside it go a script file (.scp) with each track's frames, and a master label file (.mlf) with its species' HMM.
+    """
     if set(str(path)) & set('[],"'):
         raise UsageError(f'{path}: an HTK script file cannot name a path with any of [ ] , or "; choose another')
     script_path, labels_path = (path.with_name(f"{path.name}.{suffix}") for suffix in ("scp", "mlf"))
@@ -32,7 +37,7 @@ def write_features(path: Path, items: Iterable[AnalysedRecording], *, hop_s: flo
         check_output(side_file, [])
     script, labels, frames = [], [], 0
     with replacing(path) as temporary, temporary.open("wb") as file:
-        file.seek(12)
+        file.seek(_HEADER.size)
         for number, item in enumerate(items, 1):
             file.write(item.tracks.features.astype(">f4").tobytes())
             for track, length in enumerate(item.tracks.lengths.tolist(), 1):
@@ -41,14 +46,17 @@ def write_features(path: Path, items: Iterable[AnalysedRecording], *, hop_s: flo
                 labels.append((name, item.recording.label))
                 frames += length
         file.seek(0)
-        file.write(struct.pack(">iihh", frames, round(hop_s * 1e7), 4 * _DIMENSIONS, _USER_D_A))
+        file.write(_HEADER.pack(frames, round(hop_s * 1e7), 4 * _DIMENSIONS, _USER_D_A))
     hmm_names = _hmm_names(label for _, label in labels)
     write_text(script_path, "".join(script))
     write_text(labels_path, "#!MLF!#\n" + "".join(f'"*/{name}.lab"\n{hmm_names[label]}\n.\n' for name, label in labels))
 
 
 def write_macros(path: Path | None, models: Sequence[SpeciesModel]) -> None:
-    """The HMM trained on the rest of a species' tracks, or else its commonest syllable's, has the species' own name."""
+    """Write every track HMM as a macro, named species__N for syllable N.
+
+    The HMM of a species' remaining tracks, or else that of its commonest syllable, has the species' name alone.
+    """
     lines = ["~o", f"<STREAMINFO> 1 {_DIMENSIONS}", f"<VECSIZE> {_DIMENSIONS}<NULLD><USER_D_A><DIAGC>"]
     hmm_names = _hmm_names(model.species for model in models)
     for model in models:
@@ -78,7 +86,7 @@ def _hmm_names(labels: Iterable[str]) -> dict[str, str]:
 
 
 def _definition(hmm: Hmm) -> Iterator[str]:
-    """HTK adds a state that emits nothing at either end."""
+    """The lines that define an HMM, with the non-emitting entry and exit states that HTK expects."""
     yield from ("<BEGINHMM>", f"<NUMSTATES> {hmm.states + 2}")
     mixtures = hmm.emissions
     for state in range(hmm.states):
@@ -99,7 +107,7 @@ def _numbers(values: FloatArray) -> str:
 
 
 def _word(text: str) -> str:
-    """Accents are dropped, and letters of other alphabets become their code points, so names stay apart."""
+    """Text as an ASCII word. Accents are dropped, and other alphabets become code points, so names stay distinct."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return (
         "".join(c if c.isascii() else f"u{ord(c):x}" for c in re.sub(r"\W+", "_", letters)).strip("_") or "unlabelled"

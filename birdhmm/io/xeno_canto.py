@@ -1,4 +1,4 @@
-"""Version 3 of the xeno-canto API, asked for one recording at a time."""
+"""A client for version 3 of the xeno-canto API, which fetches one recording at a time."""
 
 import json
 import logging
@@ -21,24 +21,26 @@ KEY_VARIABLE = "XENO_CANTO_API_KEY"
 log = logging.getLogger(__name__)
 _TIMEOUT_S = 60
 _BUSY = (429, 503)  # too many requests, service unavailable
-_RETRIES = 5
-_MAX_WAIT_S = 3600
-_MAX_REFUSALS = 3  # with no look-up allowed before them, these are the key's fault and not the recordings'
+_RETRIES = 5  # of one request, while the server is busy
+_MAX_WAIT_S = 3600  # if the server asks for a longer wait, the command ends instead
+_MAX_REFUSALS = 3  # so many 403s before any success are blamed on the key, and not on the recordings
 _AGAIN = "; run the command again to resume"
 
 
 class GoneError(InputError):
-    """This recording cannot be had, though others can."""
+    """This recording is unavailable, but the download of others can go on."""
 
 
 @dataclass(frozen=True)
 class Entry:
+    """What the API says of one recording."""
+
     file_url: str
-    credit: dict[str, str]
+    credit: dict[str, str]  # the manifest's recordist, licence and page
 
 
 class XenoCanto:
-    """The key goes to the API alone, and never into a message."""
+    """A client that waits `pause_s` between requests. The key goes to the API alone, and never into a message."""
 
     def __init__(self, server: str, key: str, *, pause_s: float) -> None:
         self._server, self._key, self._pause_s = server, key, pause_s
@@ -46,6 +48,7 @@ class XenoCanto:
         self.key_works, self._refusals = False, 0
 
     def look_up(self, number: int) -> Entry:
+        """The entry of recording XC`number`. Raises GoneError if it is unavailable, and InputError if the API fails."""
         if not self._key:
             raise InputError(f"xeno-canto needs your API key: copy it from xeno-canto.org/account into {KEY_VARIABLE}")
         query = urlencode({"query": f"nr:{number}", "key": self._key})
@@ -73,6 +76,7 @@ class XenoCanto:
         return Entry(links["file"], credit)
 
     def download(self, number: int, entry: Entry, path: Path) -> None:
+        """Save a recording's audio as it is served. Raises as `look_up` does."""
         if urlsplit(entry.file_url).scheme not in ("http", "https"):
             raise GoneError(f"XC{number} has no web address")
         try:
@@ -104,7 +108,7 @@ class XenoCanto:
             self._last_request = time.monotonic()
 
     def _open(self, request: Request) -> HTTPResponse:
-        """A busy server is asked again, after as long as it says."""
+        """Send a request, and again after the wait that a busy server asks for."""
         for _ in range(_RETRIES):
             try:
                 return urlopen(request, timeout=_TIMEOUT_S)

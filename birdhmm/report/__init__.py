@@ -1,1 +1,1 @@
-"""One self-contained HTML page about a model, or about results."""
+"""The HTML page of `birdhmm report`, and the figures of `birdhmm plot`."""

@@ -1,4 +1,4 @@
-"""What the page shows, and the page itself."""
+"""The items that a report shows, and the rendering of its HTML from the templates."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,22 +13,31 @@ from birdhmm.report.media import Axes
 from birdhmm.species.matcher.explanation import Trace
 from birdhmm.species.model import CONTOUR_POINTS, SpeciesModel, Unit
 
-_SYLLABLE_SIZE = 150, 120
+# The layout of a card, which shows a syllable or one of the matcher's HMMs.
+_CARD_PX = 150, 120  # width and height
+_TIME_ROOM = 1.4  # its time axis, as a multiple of the sound's length
+_MIN_PHRASE_S, _MIN_SYLLABLE_S = 0.5, 0.25  # the shortest time axis
+_PHRASE_TOP, _SYLLABLE_TOP = 1.15, 1.3  # the top of the frequency axis, as a multiple of the highest frequency
+_PHRASE_CENTRE, _SYLLABLE_CENTRE = 0.58, 0.55  # of the width: right of the middle, clear of the tick labels
 
 
 @dataclass(frozen=True)
 class Example:
-    source: str
+    """An excerpt of a training recording."""
+
+    source: str  # the file's name
     start_s: float
-    sound: str  # empty if the recording has moved
+    sound: str  # a data URL; empty if the recording has moved
 
 
 @dataclass(frozen=True)
 class Syllable:
-    number: int
-    tracks: int
+    """The card of one syllable type: its examples' frequency contours and sounds."""
+
+    number: int  # from 1
+    tracks: int  # that it was trained on
     axes: Axes
-    contours: list[str]
+    contours: list[str]  # the SVG points of each example
     summary: str
     examples: Sequence[Example]
 
@@ -37,20 +46,22 @@ class Syllable:
 class Marks:
     """An HMM of the matcher, as SVG paths."""
 
-    states: str
-    ridges: str
+    states: str  # a line at each boundary between states
+    ridges: str  # a dot at each peak of the states' means
 
 
 @dataclass(frozen=True)
 class Matched:
-    hmm: int  # among its species'
-    z: float
+    """The matcher's HMM that explains a detection, laid over its spectrogram."""
+
+    hmm: int  # among its species' HMMs, from 0
+    z: float  # the match's score, in standard deviations above that of noise
     marks: Marks
 
 
 @dataclass(frozen=True)
 class Phrase:
-    """One of the matcher's HMMs, with the training example that it was cut from."""
+    """The card of one of the matcher's HMMs, with the training example that it was cut from."""
 
     number: int
     axes: Axes
@@ -60,14 +71,14 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A detection to look at and listen to."""
+    """A detection as the page shows it: a spectrogram, its tracks, its sound and what it matched."""
 
     found: Detection
     source: str
     fault: str = ""  # why it cannot be shown
-    start_s: float = 0.0
+    start_s: float = 0.0  # of the excerpt, in its file
     axes: Axes | None = None
-    picture: str = ""
+    picture: str = ""  # this and the sound are data URLs
     sound: str = ""
     lines: list[tuple[str, str]] = field(default_factory=list)  # each track's points, and its style
     unit: int | None = None  # of the species' model: the syllable that it resembles
@@ -77,6 +88,7 @@ class Exhibit:
 
 
 def marks_of(trace: Trace, left_s: float, axes: Axes) -> Marks:
+    """The SVG paths of an aligned HMM, in a picture whose left edge is at `left_s`."""
     band_hz = np.array([trace.low_hz, min(trace.high_hz, axes.top_hz)])
     states = (f"M{axes.points(np.full(2, edge_s - left_s), band_hz)}" for edge_s in trace.edges_s)
     ridges = (f"M{point}h0" for point in axes.points(trace.ridges[:, 0] - left_s, trace.ridges[:, 1]).split())
@@ -84,18 +96,22 @@ def marks_of(trace: Trace, left_s: float, axes: Axes) -> Marks:
 
 
 def phrase_of(number: int, trace: Trace, example: Example) -> Phrase:
+    """The card of a species' HMM `number`, counted from 0."""
     length_s = trace.edges_s[-1] - trace.edges_s[0]
-    axes = Axes(max(0.5, 1.4 * length_s), 1.15 * trace.high_hz, *_SYLLABLE_SIZE)
-    return Phrase(number + 1, axes, marks_of(trace, trace.edges_s.mean() - 0.58 * axes.seconds, axes), example)
+    axes = Axes(max(_MIN_PHRASE_S, _TIME_ROOM * length_s), _PHRASE_TOP * trace.high_hz, *_CARD_PX)
+    return Phrase(
+        number + 1, axes, marks_of(trace, trace.edges_s.mean() - _PHRASE_CENTRE * axes.seconds, axes), example
+    )
 
 
 def syllable_of(unit: Unit, examples: Sequence[Example]) -> Syllable:
+    """The card of a track HMM. Its summary describes the first example."""
     places, contours = unit.examples["place"], unit.examples["contour_hz"]
     durations_s = places["end_s"] - places["start_s"]
-    top_hz = 1.3 * places["high_hz"].max()
-    axes = Axes(max(0.25, 1.4 * durations_s.max()), top_hz, *_SYLLABLE_SIZE)
+    top_hz = _SYLLABLE_TOP * places["high_hz"].max()
+    axes = Axes(max(_MIN_SYLLABLE_S, _TIME_ROOM * durations_s.max()), top_hz, *_CARD_PX)
     lines = [
-        axes.points(axes.seconds * 0.55 + duration_s * np.linspace(-0.5, 0.5, CONTOUR_POINTS), contour)
+        axes.points(axes.seconds * _SYLLABLE_CENTRE + duration_s * np.linspace(-0.5, 0.5, CONTOUR_POINTS), contour)
         for duration_s, contour in zip(durations_s, contours, strict=True)
     ]
     summary = f"{1000 * durations_s[0]:.0f} ms, {contours[0].min() / 1000:.1f} to {contours[0].max() / 1000:.1f} kHz"
@@ -103,12 +119,14 @@ def syllable_of(unit: Unit, examples: Sequence[Example]) -> Syllable:
 
 
 def catalogue_page(title: str, entries: Sequence[tuple[SpeciesModel, Sequence[Phrase], Sequence[Syllable]]]) -> str:
+    """The HTML page of a model: each species with its cards."""
     return _render("catalogue.html", title=title, entries=entries)
 
 
 def results_page(
     title: str, activities: dict[str, Activity], exhibits: Mapping[str, Sequence[Exhibit]], *, files: int, unknown: int
 ) -> str:
+    """The HTML page of results, by species. `files` counts the recordings, and `unknown` the rows with no species."""
     shown = {"activities": activities, "charts": charts(activities), "exhibits": exhibits}
     return _render("results.html", title=title, files=files, unknown=unknown, **shown)
 

@@ -1,1 +1,1 @@
-"""The stages as batches: each joins readers to an algorithm and runs it over many recordings or species."""
+"""The work of each command: read the inputs, run an algorithm over many recordings or species, and write."""

@@ -1,4 +1,4 @@
-"""Join a table of events to its reference: annotations over time, or the species of each file."""
+"""Score a table of events against annotations over time, or against the species of each file."""
 
 import os
 from collections import defaultdict
@@ -26,11 +26,18 @@ from birdhmm.io.tables.text import column_key, stream_table
 from birdhmm.sources.activity import Stretch
 from birdhmm.stages.source_scoring import read_source_reference, score_sources
 
+_POINT_MARK_S = 1e-3  # the length given to a mark that has none, so that it touches a segment
+
 
 def score_events(
     reference: Path, results: Path, selection: Selection, *, segment_s: float, count_missing: bool, only_marked: bool
 ) -> dict[str, Any]:
-    """A reference with times marks where the birds are, so a recording among its own that has no mark has none."""
+    """The report of `score_sources`, with `ranking` (see `ranking_scores`) and the number of `unmarked` recordings.
+
+    A reference with times is taken to mark every bird in its folders. A decoded recording there that has no mark
+    therefore counts as having no birds, unless `only_marked` is set. --where on the label column chooses the species to
+    score, and on any other column the rows.
+    """
     found = read_stretches(results, Path(), Selection())
     label_columns = ("species", "class", column_key(selection.label_column or ""))
     on_label = [condition for condition in selection.conditions if condition.column in label_columns]
@@ -62,7 +69,10 @@ def score_events(
 
 
 def _ranking(truth: Mapping[str, Sequence[Stretch]], results: Path, segment_s: float | None) -> dict[str, Any] | None:
-    """A segment, or else a file, scores the highest confidence of its events that guess a species, named or not."""
+    """Average precision by segment, or by file if `segment_s` is None.
+
+    A segment's score for a species is the highest confidence among its events with that best guess, named or not.
+    """
     spellings = usual_spellings(name for parts in truth.values() for part in parts for name in part.sources)
     keys, events = sorted(spellings), defaultdict(list)
     if "confidence" not in stream_table(results)[0]:
@@ -93,7 +103,7 @@ def _ranking(truth: Mapping[str, Sequence[Stretch]], results: Path, segment_s: f
 
 
 def _annotation_files(reference: Path, selection: Selection) -> list[Annotations]:
-    """None if the labels are in a table, or in the names of folders."""
+    """The reference's annotation files. Empty if its labels are in a manifest, or in the names of folders."""
     if not reference.is_dir():
         return [read_annotations(reference, selection)] if is_annotation_file(reference) else []
     if selection.labels_from == "folders":
@@ -103,12 +113,13 @@ def _annotation_files(reference: Path, selection: Selection) -> list[Annotations
     if not any(file.marks for file in files):  # an empty notes.txt does not make a folder of annotations
         return [file for file, _ in folder.paired(files)] if folder.audio else files
     if not selection.labels_from and all(file.author is Author.BIRDNET for file in files):
-        in_species_folders = any(folder.subfolders.values()) and not folder.disagreement(folder.paired(files))
+        in_species_folders = any(folder.subfolders.values()) and not folder.conflicting_mark(folder.paired(files))
         return [] if in_species_folders else files
     return files
 
 
 def _annotated(annotations: Sequence[Annotations], selection: Selection, decoded: list[str]) -> SourceTable:
+    """The marks of each recording. An annotation file with no audio beside it is paired by name with one `decoded`."""
     files: defaultdict[str, list[Stretch]] = defaultdict(list)
     beside, names = AudioBeside(), AudioNames(decoded)
     for file in annotations:
@@ -126,7 +137,7 @@ def _annotated(annotations: Sequence[Annotations], selection: Selection, decoded
             files.setdefault(path, [])
         for mark in file.marks:
             if selection.keeps(mark.columns, file.path):
-                stretch = Stretch(mark.start_s, max(mark.end_s, mark.start_s + 1e-3), (mark.label,))
+                stretch = Stretch(mark.start_s, max(mark.end_s, mark.start_s + _POINT_MARK_S), (mark.label,))
                 files[audio[mark.path]].append(stretch)
     return SourceTable(dict(files), True)
 
@@ -153,6 +164,7 @@ def _names(table: SourceTable) -> set[str]:
 
 
 def _renamed(names_for: Callable[[str], Iterable[str]], table: SourceTable) -> SourceTable:
+    """The table with each label replaced by the names that `names_for` gives, which may be none or several."""
     files = {
         path: [replace(part, sources=tuple(chain(*map(names_for, part.sources)))) for part in parts]
         for path, parts in table.files.items()

@@ -1,45 +1,54 @@
-"""Events, tracks, syllables and HMMs in the formats of other tools."""
+"""Export events, tracks and syllables as boxes for Raven and Audacity, and syllables as a table."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import inf
 from pathlib import Path
 
-from birdhmm.core.config import DetectSettings
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray
+from birdhmm.core.config import AudioSettings, DetectSettings
 from birdhmm.core.errors import InputError, UsageError
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.io.annotations.writers import ExportedBox, MarkedFile, write_audacity, write_raven
-from birdhmm.io.audio import measure
+from birdhmm.io.audio import measure, read_excerpts
 from birdhmm.io.output.files import check_output
 from birdhmm.io.tables.results import read_detections
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import write_table
 from birdhmm.species.model import BOX, UNCLUSTERED, SpeciesClusters
-from birdhmm.stages.box_channels import with_channels
 
 Boxes = Iterable[tuple[Recording, Sequence[ExportedBox]]]
+_ALL_CHANNELS = AudioSettings(channel=0, block_s=5)
+_SHORTEST_S, _LONGEST_S = 0.05, 2.0  # of a box's audio that is examined to choose its channel
+_BATCH_BOXES = 500  # boxes whose audio is held at once
+_BAND_MARGIN_HZ = 50  # so that a steady tone's band holds some bins
 
 
-def track_boxes(items: Iterable[AnalysedRecording], settings: DetectSettings, channel_set: int) -> Boxes:
-    """`channel_set` is the archive's audio.channel."""
+def track_boxes(items: Iterable[AnalysedRecording], settings: DetectSettings, default_channel: int) -> Boxes:
+    """A numbered box round each track. `default_channel` is the archive's audio.channel."""
     for item in items:
         rows = item.tracks.boxes(settings, item.recording.start_s).tolist()
-        label, channel = item.recording.label, item.recording.channel or channel_set
+        label, channel = item.recording.label, item.recording.channel or default_channel
         yield (
             item.recording,
             [ExportedBox(a, b, c, d, f"track {n}", label, "", channel) for n, (a, b, c, d) in enumerate(rows, 1)],
         )
 
 
-def syllable_boxes(entries: Sequence[SpeciesClusters], selection: Selection, channel_set: int) -> Boxes:
+def syllable_boxes(entries: Sequence[SpeciesClusters], selection: Selection, default_channel: int) -> Boxes:
+    """A box round each clustered track, named by its species and syllable. `default_channel` is as for tracks."""
     for entry, recording, rows in _clustered(entries, selection):
-        name, channel = entry.species, recording.channel or channel_set
+        name, channel = entry.species, recording.channel or default_channel
         yield recording, [ExportedBox(a, b, c, d, f"{name} {n}", name, "", channel) for n, a, b, c, d, _ in rows if n]
 
 
 def write_syllable_table(path: Path | None, entries: Sequence[SpeciesClusters], selection: Selection) -> None:
+    """Write a row for each track, with its syllable from 1, or an empty cell if it is in no cluster."""
     rows = (
         (recording.path, entry.species, syllable or "", *(round(value, 4) for value in place))
         for entry, recording, own in _clustered(entries, selection)
@@ -49,6 +58,7 @@ def write_syllable_table(path: Path | None, entries: Sequence[SpeciesClusters], 
 
 
 def result_boxes(tables: Sequence[Path], selection: Selection) -> Boxes:
+    """A box for each row of decode's tables that `selection` keeps."""
     for table in tables:
         for row in read_detections(table, selection):
             answer = row.species, row.species, row.confidence, row.channel
@@ -57,7 +67,7 @@ def result_boxes(tables: Sequence[Path], selection: Selection) -> Boxes:
 
 
 def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
-    """To one file, or to a folder that gets a file for each recording."""
+    """Write Raven tables, or else Audacity labels: to one file, or to a folder that gets a file for each recording."""
     grouped: defaultdict[str, list[ExportedBox]] = defaultdict(list)
     sizes = {}
     for recording, own in boxes:
@@ -70,7 +80,7 @@ def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
         raise UsageError(f"Audacity labels are for one recording, and there are {len(grouped)}; give -o a folder")
     files = [MarkedFile(path, *(sizes.get(path) or measure(path)), own) for path, own in grouped.items()]
     if raven:
-        files = [with_channels(file) for file in files]
+        files = [_with_channels(file) for file in files]
     if output is None or not is_folder(output):
         write_raven(output, files) if raven else write_audacity(output, files[0])
         return
@@ -84,6 +94,7 @@ def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
 
 
 def is_folder(output: Path | None) -> bool:
+    """Whether an output is a folder: an existing one, or a new name without a suffix."""
     return output is not None and (output.is_dir() or not (output.suffix or output.exists()))
 
 
@@ -98,3 +109,34 @@ def _clustered(
                 syllables, places = (entry.cluster[own] - UNCLUSTERED).tolist(), entry.places[own].tolist()
                 yield entry, recording, [(n, *place[1:]) for n, place in zip(syllables, places, strict=True)]
     selection.require_values()
+
+
+def _with_channels(file: MarkedFile) -> MarkedFile:
+    """Put each box that has no channel on the one with the strongest tone inside it.
+
+    Results do not record which channel the front end chose, but it chooses by the same criterion.
+    """
+    unplaced = [box for box in file.boxes if not box.channel and box.start_s + _SHORTEST_S <= file.duration_s]
+    if not (unplaced and os.path.exists(file.path)) or _excerpts(file, [(0, _SHORTEST_S)])[0].shape[1] == 1:
+        return file
+    channels: dict[ExportedBox, int] = {}
+    for first in range(0, len(unplaced), _BATCH_BOXES):
+        batch = unplaced[first : first + _BATCH_BOXES]
+        spans_s = [
+            (box.start_s, box.start_s + min(max(box.end_s - box.start_s, _SHORTEST_S), _LONGEST_S)) for box in batch
+        ]
+        for box, samples in zip(batch, _excerpts(file, spans_s), strict=True):
+            channels[box] = _clearest_channel(samples, box, file.sample_rate_hz)
+    return replace(file, boxes=[replace(box, channel=channels.get(box, box.channel)) for box in file.boxes])
+
+
+def _excerpts(file: MarkedFile, spans_s: list[tuple[float, float]]) -> list[FloatArray]:
+    return read_excerpts(Recording(file.path), spans_s, _ALL_CHANNELS, file.sample_rate_hz)
+
+
+def _clearest_channel(samples: FloatArray, box: ExportedBox, sample_rate_hz: int) -> int:
+    """The channel, from 1, whose highest peak in the band stands furthest above its median power."""
+    power = np.abs(np.fft.rfft(samples - samples.mean(axis=0), axis=0)) ** 2
+    frequency_hz = np.fft.rfftfreq(len(samples), 1 / sample_rate_hz)
+    inside = (box.low_hz - _BAND_MARGIN_HZ <= frequency_hz) & (frequency_hz <= box.high_hz + _BAND_MARGIN_HZ)
+    return int((power[inside].max(axis=0, initial=0) / (np.median(power, axis=0) + 1e-12)).argmax()) + 1

@@ -21,11 +21,17 @@ from birdhmm.io.xeno_canto import GoneError, XenoCanto
 
 log = logging.getLogger(__name__)
 PROGRESS = "unfinished-download.csv"
-_VORBIS_QUALITY = 0.4
+_VORBIS_QUALITY = 0.4  # from 0 to 1
+_MAX_RATE_HZ = 96_000  # audio at a higher rate is resampled to this
 
 
 def fetch_corpus(listing: Path, folder: Path, server: XenoCanto, *, max_s: float) -> None:
-    """The manifest appears when every recording has been tried. Until then, a file beside it keeps the credits."""
+    """Download the first `max_s` of each recording in a table, into a folder for each species, with a manifest.
+
+    The table has recording_id and species columns. A recording that is unavailable is logged as an error and left out.
+    The manifest appears once every recording has been tried; until then PROGRESS keeps the credits, so that a second
+    run resumes.
+    """
     table = read_table(listing, key_column="recording_id")
     wanted = [(_number(row), _relative_path(row), row) for row in table.rows]
     listed = {path: row.cells | {"path": path} for _, path, row in wanted}
@@ -36,8 +42,8 @@ def fetch_corpus(listing: Path, folder: Path, server: XenoCanto, *, max_s: float
         raise UsageError(f"{folder}: holds another corpus; choose a new folder")
     done = {cells["path"]: cells for cells in earlier if (folder / cells["path"]).exists()}
     missing = [(number, path) for number, path, _ in wanted if path not in done]
-    if strays := [path for _, path in missing if (folder / path).exists() and not current_claim().force]:
-        raise UsageError(f"{folder / strays[0]}: exists, but was not fetched; move it, or use --force to replace it")
+    if foreign := [path for _, path in missing if (folder / path).exists() and not current_claim().force]:
+        raise UsageError(f"{folder / foreign[0]}: exists, but was not fetched; move it, or use --force to replace it")
 
     def rows() -> list[dict[str, str]]:
         return [done[path] | cells for path, cells in listed.items() if path in done]
@@ -85,11 +91,11 @@ def _relative_path(row: Row) -> str:
 
 
 def _prepare(number: int, source: Path, max_s: float) -> bytes:
-    """The beginning of the first channel, at its own rate, as Vorbis."""
+    """The first `max_s` of a download's first channel, as Ogg Vorbis."""
     vorbis = io.BytesIO()
     try:
         with AudioReader(Recording(str(source), end_s=max_s), AudioSettings(channel=1, block_s=1)) as audio:
-            rate = min(audio.sample_rate_hz, 96_000)
+            rate = min(audio.sample_rate_hz, _MAX_RATE_HZ)
             with soundfile.SoundFile(
                 vorbis, "w", rate, 1, "VORBIS", format="OGG", compression_level=1 - _VORBIS_QUALITY
             ) as sound:

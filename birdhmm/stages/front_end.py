@@ -1,4 +1,4 @@
-"""From audio to peaks and tracks."""
+"""Run the front end over recordings: from audio to peaks, and from peaks to frequency tracks."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -27,7 +27,10 @@ Item = TypeVar("Item")
 
 
 def load_front_end(settings: Settings, detector: Path | None = None) -> FrontEnd:
-    """Pair the settings with a detector archive, or with the one in the package."""
+    """A front end with these settings, and the sinusoid detector from an archive or else the built-in one.
+
+    Raises UsageError if the detector is needed and was trained for other frame settings.
+    """
     with as_file(files("birdhmm.conf").joinpath("detector.h5")) as shipped:
         trained = read_front_end([detector or shipped], "detector")
     for key in DETECTOR_KEYS if settings.detect.method == "sinusoid" else ():
@@ -41,27 +44,30 @@ def load_front_end(settings: Settings, detector: Path | None = None) -> FrontEnd
 
 
 def detect_all(recordings: Sequence[Recording], front_end: FrontEnd, output: Path, *, jobs: int | None = 1) -> None:
+    """Write a peaks archive of the recordings. One that cannot be read is logged and left out."""
     _write(output, "peaks", front_end, _detect, recordings, jobs, "detect")
 
 
 def link_all(stored: Sequence[Stored], front_end: FrontEnd, output: Path, *, jobs: int | None = 1) -> None:
+    """Write a tracks archive, by linking the peaks of stored recordings."""
     _write(output, "tracks", front_end, _link, stored, jobs, "track")
 
 
 def track_all(recordings: Sequence[Recording], front_end: FrontEnd, output: Path, *, jobs: int | None = 1) -> None:
-    """Both stages in one pass."""
+    """Write a tracks archive straight from audio, as `detect_all` and then `link_all` would."""
     _write(output, "tracks", front_end, _detect_and_link, recordings, jobs, "detect and track")
 
 
 def track_audio(front_end: FrontEnd, recording: Recording) -> AnalysedRecording:
-    """The tracks alone, without the bands."""
+    """One recording's tracks in memory, without its bands or SNR spectrogram."""
     with AudioReader(recording, front_end.settings.audio) as audio:
-        least = front_end.settings.track.min_frames
-        tracks = Tracks.join([window.own_tracks(least) for window in analyse(audio, front_end)])
+        min_frames = front_end.settings.track.min_frames
+        tracks = Tracks.join([window.own_tracks(min_frames) for window in analyse(audio, front_end)])
         return AnalysedRecording(audio.as_read(), tracks)
 
 
 def analyse(audio: AudioReader, front_end: FrontEnd, *, first: int = 0) -> Iterator[Window]:
+    """The front end's output for open audio, window by window. `first` is as for `link_windows`."""
     return _windows(_detected(audio, front_end), audio.recording, front_end.settings, first)
 
 
@@ -74,6 +80,7 @@ def _write(
     jobs: int | None,
     title: str,
 ) -> None:
+    """Run `work` on each item in parallel, and write an archive of the pieces that it spools to disk."""
     with scratch_beside(output) as scratch:
         done = run_batch(partial(work, front_end, scratch), items, jobs=jobs, title=title)
         write_recordings(output, kind, front_end, ((recording, unspool(path)) for recording, path in done))

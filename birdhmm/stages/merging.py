@@ -17,13 +17,14 @@ from birdhmm.io.tables.text import read_table, write_table
 
 # Rows that agree in these columns are about the same sound, whatever answers they give.
 _PLACE = ("path", "id", "start_s", "end_s", "low_hz", "high_hz", "time_s", "frequency_hz", CHANNEL, *FOCUS)
-_SHARDS_NAMED = 10
+_SHARDS_NAMED = 10  # in a message, at most
 
 
 def merge_parts(parts: Sequence[Path], output: Path | None, *, partial: bool = False, hmms_only: bool = False) -> None:
-    """Archives of one kind, or result tables with the same columns, in the order given.
+    """Join archives of one kind, or result tables with the same columns, in the order given.
 
-    `partial` allows shards to be missing, and `hmms_only` allows calibrated models to be joined.
+    Raises InputError if a recording or species is in two parts. It does so too if a shard is missing, unless `partial`
+    is set, and if a model's calibration would be lost, unless `hmms_only` is set.
     """
     if not any(map(is_archive, parts)):
         _merge_tables(parts, output, partial=partial)
@@ -76,7 +77,7 @@ def _merge_tables(parts: Sequence[Path], output: Path | None, *, partial: bool) 
 
 
 def _refuse_repeats(parts: Sequence[Path], contents: Iterable[Iterable[tuple[Hashable, str]]]) -> None:
-    """`contents` gives the key and the name of each item of each part."""
+    """Raise InputError if an item is in two parts. `contents` gives each part's items, as a key and a name."""
     first: dict[Hashable, int] = {}
     for number, items in enumerate(contents):
         for key, name in items:
@@ -85,7 +86,7 @@ def _refuse_repeats(parts: Sequence[Path], contents: Iterable[Iterable[tuple[Has
 
 
 def _require_every_shard(parts: Sequence[Path]) -> None:
-    """Several whole sets of shards may be joined, so each K of an N must come equally often."""
+    """Raise InputError unless each K of an N is given equally often, since several whole sets may be joined."""
     given = Counter(tuple(map(int, shard.split("/"))) for shard in map(shard_of, parts) if shard)
     for count in sorted({count for _, count in given}):
         times = {number: given[number, count] for number in range(1, count + 1)}

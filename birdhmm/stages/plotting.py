@@ -1,4 +1,4 @@
-"""Gather what each figure shows."""
+"""Read what each figure of `birdhmm plot` shows, and have it drawn."""
 
 import re
 from collections import defaultdict
@@ -19,21 +19,22 @@ from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.stretches import read_stretches
 from birdhmm.io.tables.text import read_table, stream_table
 from birdhmm.report.plots.results import curve_figure, precision_recall_figure
-from birdhmm.report.plots.sources import sources_figure
-from birdhmm.report.plots.spectrogram import tracks_figure
+from birdhmm.report.plots.spectrogram import sources_figure, tracks_figure
 from birdhmm.report.plots.syllables import dtw_figure
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
 from birdhmm.species.syllables.discovery import match_all
 from birdhmm.stages.event_scoring import score_events
 from birdhmm.stages.scoring import score_species
 
-DEFAULT_SPAN_S = 8.0
-MAX_SPAN_S = 300.0
-_DTW_TRACKS, _DTW_FRAMES = 8, 500
+DEFAULT_SPAN_S = 8.0  # of a spectrogram with tracks
+MAX_SPAN_S = 300.0  # of any spectrogram, whose audio is held in memory
+_MARGIN_S = 0.25  # left at each side of the busiest span's tracks
+_DTW_TRACKS, _DTW_FRAMES = 8, 500  # the DTW figure chooses among so many longest tracks, of so many frames at most
+_SEGMENT_S = 1  # for the precision and recall of events, as score has by default
 
 
 def choose_recording(recordings: Sequence[Recording], name: str | None) -> int:
-    """The position of the first recording whose path or id holds `name`."""
+    """The index of the first recording whose path or id holds `name`, or of the very first if there is no name."""
     for index, recording in enumerate(recordings):
         if not name or name in recording.path or name in recording.id:
             return index
@@ -41,7 +42,7 @@ def choose_recording(recordings: Sequence[Recording], name: str | None) -> int:
 
 
 def plot_tracks(tracked: AnalysedRecording, front_end: FrontEnd, start_s: float | None, end_s: float | None) -> Figure:
-    """Without times, show the DEFAULT_SPAN_S that hold the most tracks."""
+    """A recording's spectrogram and tracks between two times in its file. Without times, its busiest span."""
     recording, settings = tracked.recording, front_end.settings
     last_s = recording.start_s + recording.duration_s
     if start_s is None:
@@ -56,16 +57,18 @@ def plot_tracks(tracked: AnalysedRecording, front_end: FrontEnd, start_s: float 
 
 
 def _busiest(tracked: AnalysedRecording, front_end: FrontEnd) -> float:
+    """The start of the DEFAULT_SPAN_S that hold the most track frames."""
     times = np.sort(tracked.tracks.times_s(front_end.settings.detect))
     best = (
-        times[np.argmax(np.searchsorted(times, times + DEFAULT_SPAN_S - 0.5) - np.arange(len(times)))]
+        times[np.argmax(np.searchsorted(times, times + DEFAULT_SPAN_S - 2 * _MARGIN_S) - np.arange(len(times)))]
         if len(times)
         else 0
     )
-    return tracked.recording.start_s + max(0.0, min(best - 0.25, tracked.recording.duration_s - DEFAULT_SPAN_S))
+    return tracked.recording.start_s + max(0.0, min(best - _MARGIN_S, tracked.recording.duration_s - DEFAULT_SPAN_S))
 
 
 def choose_species(names: Sequence[str], wanted: str | None) -> int:
+    """The index of the species `wanted` under any spelling, or 0 if none is. Raises UsageError if it is not there."""
     if not names:
         raise UsageError("no species to draw")
     keys = [label_key(name) for name in names]
@@ -75,7 +78,7 @@ def choose_species(names: Sequence[str], wanted: str | None) -> int:
 
 
 def plot_dtw(tracked: Iterable[AnalysedRecording], settings: Settings, species: str | None) -> Figure:
-    """Of a species' longest tracks, the two that match best."""
+    """The partial DTW of the two that match best among a species' longest tracks."""
     groups = by_species(tracked)
     name = list(groups)[choose_species(list(groups), species)]
     tracks = Tracks.join([item.tracks for item in groups[name]]).sequences
@@ -89,7 +92,7 @@ def plot_dtw(tracked: Iterable[AnalysedRecording], settings: Settings, species: 
 
 
 def plot_curve(path: Path) -> Figure:
-    """Rows of a recipe's results whose condition reads `name=number`, as one curve for each system."""
+    """A curve for each system in a recipe's results, from the rows whose condition reads `name=number`."""
     curves = defaultdict(list)
     labels = set()
     for row in read_table(path, key_column="condition").rows:
@@ -107,9 +110,11 @@ def plot_curve(path: Path) -> Figure:
 
 
 def plot_precision_recall(reference: Path, results: Path, selection: Selection) -> Figure:
-    """Of events by the second, or of decisions."""
+    """Precision-recall curves of events by segment, or of decisions by recording."""
     if "low_hz" in stream_table(results)[0]:
-        report = score_events(reference, results, selection, segment_s=1, count_missing=False, only_marked=False)
+        report = score_events(
+            reference, results, selection, segment_s=_SEGMENT_S, count_missing=False, only_marked=False
+        )
     else:
         report = score_species(reference, results, selection, against=None, count_missing=False)
     if not report["ranking"]:
@@ -120,7 +125,7 @@ def plot_precision_recall(reference: Path, results: Path, selection: Selection) 
 def plot_sources(
     path: Path, tables: Sequence[Path], settings: AudioSettings, start_s: float | None, end_s: float | None
 ) -> Figure:
-    """Each table's row of the figure takes the table's name. Without times, show the first MAX_SPAN_S."""
+    """An audio file's spectrogram, and the sources that each table gives for it. Without times, its beginning."""
     start_s = start_s or 0.0
     end_s = start_s + MAX_SPAN_S if end_s is None else end_s
     _check_span(start_s, end_s)

@@ -1,4 +1,4 @@
-"""Join a table of results to its reference."""
+"""Score decode's decisions for whole recordings against a reference."""
 
 import os
 from collections import defaultdict
@@ -23,16 +23,23 @@ from birdhmm.io.tables.text import read_table
 
 @dataclass(frozen=True)
 class Comparison:
+    """Results joined to their reference, as one trial for each decision."""
+
     trials: list[Trial]
-    no_result: int  # reference recordings
-    no_reference: int  # results
+    no_result: int  # reference recordings without a result
+    no_reference: int  # results for no recording of the reference
     results: list[Result | None]  # of each trial
-    references: list[list[Recording]]  # likewise: a row for each species in it
+    references: list[list[Recording]]  # of each trial: a row for each species in it
 
 
 def score_species(
     reference: Path, results: Path, selection: Selection, *, against: Path | None, count_missing: bool
 ) -> dict[str, Any]:
+    """The report that `score --json` prints: accuracy, naming rates, calibration, ranking and confusions.
+
+    `against` is a second table of results, and adds the reduction in errors from it. With `count_missing`, a reference
+    recording that has no result counts as an error; without, it is left out.
+    """
     references = read_references(reference, selection)
     decisions = read_decisions(results)
     if is_annotation_file(reference) and not any(result.recording.is_stretch for result in decisions):
@@ -58,7 +65,7 @@ def score_species(
 
 
 def _naming(comparison: Comparison) -> dict[str, Any]:
-    """How often a species was named, how often the right one, and whether confidence meant what it said."""
+    """The shares of trials in which a species was named and the right one was named, and the calibration error."""
     pairs = list(zip(comparison.trials, comparison.results, strict=True))
     named = np.array([result is not None and label_key(result.species) != UNKNOWN for _, result in pairs])
     right = np.array([trial.guess == trial.truth != BACKGROUND for trial, _ in pairs])
@@ -73,6 +80,7 @@ def _naming(comparison: Comparison) -> dict[str, Any]:
 
 
 def _ranking(comparison: Comparison) -> dict[str, Any] | None:
+    """Average precision by recording. Background that only excludes some species is left out for the others."""
     rows = [row for group in comparison.references for row in group if not row.is_background]
     spellings = usual_spellings(row.label for row in rows)
     keys = sorted(spellings)
@@ -88,7 +96,7 @@ def _ranking(comparison: Comparison) -> dict[str, Any] | None:
 
 
 def read_references(path: Path, selection: Selection) -> list[Recording]:
-    """The labels alone matter, so the audio need not be there."""
+    """The labelled recordings of a reference. Only the labels matter, so the audio need not exist."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     is_table = path.is_file() and path.suffix.lower() == ".csv" and not is_annotation_file(path)
@@ -96,7 +104,7 @@ def read_references(path: Path, selection: Selection) -> list[Recording]:
         raise UsageError(f"{path}: a table of results; the reference comes first: score REFERENCE RESULTS")
     if is_table:  # an utterance goes with its first recording, so --where must wait until the rows are grouped
         listed = list_inputs([path], replace(selection, conditions=()))
-        groups = _decisions([entry.recording for entry in listed])
+        groups = _by_decision([entry.recording for entry in listed])
         references = [
             row for group in groups if [row for row in group if selection.keeps(row.columns, path)] for row in group
         ]
@@ -115,8 +123,11 @@ def read_references(path: Path, selection: Selection) -> list[Recording]:
 
 
 def compare(references: Sequence[Recording], results: Sequence[Result], *, count_missing: bool) -> Comparison:
-    """Join on the id where both sides have one, and otherwise on the resolved path and the marked times."""
-    groups = _decisions(references)
+    """Join results to references: on the id where both have one, and otherwise on the resolved path and the times.
+
+    Raises InputError if no result has a reference, or if two results for one recording disagree.
+    """
+    groups = _by_decision(references)
     by_id = {row.id: index for index, group in enumerate(groups) for row in group if row.id}
     by_place = defaultdict(list)
     for index, group in enumerate(groups):
@@ -128,7 +139,9 @@ def compare(references: Sequence[Recording], results: Sequence[Result], *, count
         if not near:
             no_reference += 1
             continue
-        first = matched.setdefault(max(near, key=lambda index: _likeness(groups[index][0], result)), result)
+        first = matched.setdefault(
+            max(near, key=lambda index: _same_band_and_channel(groups[index][0], result)), result
+        )
         if label_key(first.best_guess) != label_key(result.best_guess):
             raise InputError(f"{result.where}: a different result for the same recording as in {first.where}")
     if not matched:
@@ -143,8 +156,8 @@ def compare(references: Sequence[Recording], results: Sequence[Result], *, count
     return Comparison(trials, len(groups) - len(matched), no_reference, *joined)
 
 
-def _decisions(references: Sequence[Recording]) -> list[list[Recording]]:
-    """The rows that one decision answers: one for each species in the audio. An utterance goes with its first row."""
+def _by_decision(references: Sequence[Recording]) -> list[list[Recording]]:
+    """Group the rows that one decision answers: one for each species. An utterance goes with its first row."""
     groups = defaultdict(list)
     first_audio: dict[str, AudioKey] = {}
     for row in references:
@@ -155,18 +168,21 @@ def _decisions(references: Sequence[Recording]) -> list[list[Recording]]:
 
 
 def _place(recording: Recording) -> tuple[str, float, float]:
-    """To the microsecond, so that times which a spreadsheet has saved still match."""
+    """A recording's path and marked times. Rounding to microseconds lets times saved by a spreadsheet match."""
     start_s, end_s = recording.marked_s
     return os.path.realpath(recording.path), round(start_s, 6), round(end_s, 6)
 
 
-def _likeness(reference: Recording, result: Result) -> tuple[bool, bool]:
-    """Tells apart selections that have the same times."""
+def _same_band_and_channel(reference: Recording, result: Result) -> tuple[bool, bool]:
+    """A sort key that tells apart selections with the same times."""
     return (reference.focus[2:] or (None, None)) == result.band_hz, reference.channel == result.recording.channel
 
 
 def _trial(group: Sequence[Recording], result: Result | None, names: dict[str, str]) -> Trial:
-    """Any species that is present is a right guess. For background, it is right to name none that is absent."""
+    """The trial for one decision. Any species that is present is a right guess.
+
+    For background, it is right to name no species, or none of those that it is known not to hold.
+    """
     first = group[0]
     guess = names[label_key(result.best_guess)] if result else ""
     if result and first.is_background:

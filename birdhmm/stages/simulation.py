@@ -18,35 +18,42 @@ from birdhmm.sources.bands import SAMPLE_RATE_HZ
 from birdhmm.sources.mixtures import Levels, changing_parts, mix
 from birdhmm.stages.sources import Clips
 
-FOLDS = 3
+FOLDS = 3  # that each synthetic species' birds are dealt into
+_NOISE_AMPLITUDE = 1e-3  # of the pink noise under a synthetic sound, whose peak is 1
+_NOISE_CORNER_HZ = 100  # below this the noise's spectrum levels off
+_GAIN_RANGE = 0.1, 0.8  # of a synthetic sound, so that level does not tell its class
 
 
 @dataclass(frozen=True)
 class SongPlan:
+    """What corpus of synthetic song to make."""
+
     species: int
     recordings: int  # of each species, each by another bird
-    syllables: int
+    syllables: int  # types of each species
     duration_s: float
-    pitch: float
-    variation: float
-    echo: float
-    snr_db: float
+    pitch: float  # scales every frequency
+    variation: float  # spread of pitch between birds
+    echo: float  # its amplitude, relative to the direct sound
+    snr_db: float  # of the loudest syllables
     seed: int
 
 
 @dataclass(frozen=True)
 class MixPlan:
+    """What mixtures to make from labelled clips."""
+
     mixtures: int
     sources: Sequence[int]  # mixtures take these sizes in turn
     parts: int  # more than one makes a scene that changes
     sequence: Sequence[str]  # if given, these classes enter one after another
-    part_s: float
+    part_s: float  # the length of each part
     levels: Levels
     seed: int
 
 
 def write_song(folder: Path, plan: SongPlan) -> None:
-    """A folder for each species, a manifest, and the true syllables."""
+    """Write a folder of WAV files for each species, manifest.csv, and the true syllables in syllables.csv."""
     manifest, syllables = [], []
     birds = [(species, bird) for species in range(plan.species) for bird in range(plan.recordings)]
     for species, bird in tqdm(birds, desc="simulate", disable=None, delay=1):
@@ -71,20 +78,21 @@ def write_song(folder: Path, plan: SongPlan) -> None:
 
 
 def write_sounds(folder: Path, *, recordings: int, duration_s: float, seed: int) -> None:
-    """A folder for each of the five classes, and a manifest that halves them."""
+    """Write a folder of WAV files for each synthetic class, and a manifest that splits them into train and test."""
     rng, manifest = np.random.default_rng(seed), []
     for name, make in CLASSES.items():
         for number in range(recordings):
             sound = make(rng, round(duration_s * SAMPLE_RATE_HZ))
-            sound = sound / np.abs(sound).max() + 1e-3 * shaped_noise(rng, len(sound), lambda hz: (hz + 100) ** -0.5)
+            noise = shaped_noise(rng, len(sound), lambda hz: (hz + _NOISE_CORNER_HZ) ** -0.5)
+            sound = sound / np.abs(sound).max() + _NOISE_AMPLITUDE * noise
             path = f"{name}/{number + 1:02d}.wav"
-            write_wav(folder / path, rng.uniform(0.1, 0.8) * sound, SAMPLE_RATE_HZ, "PCM_16")
+            write_wav(folder / path, rng.uniform(*_GAIN_RANGE) * sound, SAMPLE_RATE_HZ, "PCM_16")
             manifest.append((path, name, "test" if number % 2 else "train"))
     write_table(folder / "manifest.csv", ("path", "class", "split"), manifest)
 
 
 def write_mixtures(folder: Path, clips: Clips, plan: MixPlan) -> None:
-    """The audio, each file's sources in manifest.csv, and their times in activity.csv."""
+    """Write the mixtures as WAV files, each one's sources in manifest.csv, and their times in activity.csv."""
     names, keys = list(clips), [label_key(name) for name in clips]
     for name in plan.sequence:
         if label_key(name) not in keys:
@@ -104,9 +112,9 @@ def write_mixtures(folder: Path, clips: Clips, plan: MixPlan) -> None:
         mixture = mix(rng, audio, parts, part_s=plan.part_s, levels=plan.levels)
         path = f"mixture-{number + 1:04d}.wav"
         write_wav(folder / path, mixture.samples, SAMPLE_RATE_HZ, "FLOAT")  # neither clips nor rounds, at any level
-        heard = list(dict.fromkeys(name for name, _ in mixture.clips))
+        sources_used = list(dict.fromkeys(name for name, _ in mixture.clips))
         origins = " | ".join(clips[name][index][0].path for name, index in mixture.clips)
-        manifest.append((path, len(heard), "+".join(heard), origins))
+        manifest.append((path, len(sources_used), "+".join(sources_used), origins))
         activity.append((path, mixture.truth))
     write_stretches(folder / "activity.csv", activity)
     write_table(folder / "manifest.csv", ("path", "count", "sources", "clips"), manifest)

@@ -1,4 +1,4 @@
-"""Join a table of enumerated sources to its reference."""
+"""Score a table of sources over time against a reference. Events are scored by this too."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -19,7 +19,10 @@ Files = Mapping[str, Sequence[Stretch]]
 
 
 def read_source_reference(path: Path, selection: Selection, *, species: bool = False) -> SourceTable:
-    """A table, a folder of labelled folders or a Kaldi data directory."""
+    """The true sources of each file, from a table, a folder of labelled folders or a Kaldi data directory.
+
+    With `species`, labels such as `Noise` and `-Wren` have their special meanings.
+    """
     if not path.is_dir():
         return read_stretches(path, path.parent, selection, species=species)
     clips = [entry.recording for entry in list_inputs([path], selection, labelled=True, species=species)]
@@ -32,7 +35,11 @@ def read_source_reference(path: Path, selection: Selection, *, species: bool = F
 def score_sources(
     reference: SourceTable, results: SourceTable, *, segment_s: float, count_missing: bool
 ) -> dict[str, Any]:
-    """By file, and by segment too where the reference has times."""
+    """A report with the `set_scores` of `files`, and of `segments` too if both tables have times.
+
+    It also counts the `references`, those with `no_result`, and results with `no_reference`. With `count_missing`, a
+    file that has no result counts as an empty answer. Raises InputError if the tables share no file.
+    """
     if not (shared := reference.files.keys() & results.files.keys()):
         raise InputError(f"none of the results, such as {next(iter(results.files))}, is for a file of the reference")
     paths = [path for path in reference.files if path in shared or count_missing]

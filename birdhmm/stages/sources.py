@@ -1,8 +1,9 @@
-"""From labelled clips to a source model, and from audio to the sources in it."""
+"""Train a source model from labelled clips, and find the sources in recordings with it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import ceil
 
 import numpy as np
 
@@ -23,15 +24,21 @@ from birdhmm.sources.network import train_network
 from birdhmm.sources.presence import PresenceModel
 from birdhmm.sources.subsets import check_size, train_subset_model
 
-_PIECE = 10 * SAMPLE_RATE_HZ
+_PIECE_SAMPLES = 10 * SAMPLE_RATE_HZ  # training audio is cut into pieces of 10 s
+_MIN_CLIP_SAMPLES = SAMPLE_RATE_HZ // 10  # a shorter clip is refused
+_MIN_REMAINDER_SAMPLES = SAMPLE_RATE_HZ  # a shorter last piece of a long clip is dropped
+_SILENT_RMS = 1e-7  # -140 dBFS; a quieter piece is dropped
 _CLASS_PIECES = 120  # about how many are kept of each class, so that long recordings fit in memory
-_BATCH_MIXTURES = 500
+_BATCH_MIXTURES = 500  # made by one task, from its own sample of each class's pieces
 
-Clips = dict[str, list[tuple[Recording, FloatArray]]]
+Clips = dict[str, list[tuple[Recording, FloatArray]]]  # each class's pieces, with the recording that each is from
 
 
 def read_clips(recordings: Sequence[Recording], settings: AudioSettings, *, jobs: int | None = 1) -> Clips:
-    """Each class's audio at 16 kHz, in pieces of up to 10 s."""
+    """Each class's audio as mono pieces of shape (samples,), at the source models' sample rate.
+
+    Raises InputError for a clip without a usable label, and for a class without usable audio.
+    """
     for recording in recordings:
         if not recording.label:
             raise InputError(f"{recording}: no class; use a manifest with a class column, or a folder for each class")
@@ -39,7 +46,7 @@ def read_clips(recordings: Sequence[Recording], settings: AudioSettings, *, jobs
             raise InputError(f"{recording}: results keep '+' and '{OTHER}' for themselves; rename {recording.label}")
     sizes = Counter(recording.label for recording in recordings)
     ordered = sorted(recordings, key=lambda recording: (label_key(recording.label), recording.key))
-    tasks = [(recording, -(-_CLASS_PIECES // sizes[recording.label])) for recording in ordered]
+    tasks = [(recording, ceil(_CLASS_PIECES / sizes[recording.label])) for recording in ordered]
     clips: Clips = defaultdict(list)
     for recording, pieces in run_batch(partial(_read_pieces, settings), tasks, jobs=jobs, title="read"):
         clips[recording.label] += [(recording, piece) for piece in pieces]
@@ -49,13 +56,14 @@ def read_clips(recordings: Sequence[Recording], settings: AudioSettings, *, jobs
 
 
 def _read_pieces(settings: AudioSettings, task: tuple[Recording, int]) -> tuple[Recording, list[FloatArray]]:
-    """Of a long file, pieces spread evenly through it; of several channels, the loudest."""
+    """Under twice the wanted number of pieces, spread evenly through a file, each from its loudest channel."""
     recording, wanted = task
     pieces: list[FloatArray] = []
     stride, number = 1, 0
     with AudioReader(recording, settings) as audio:
         for block in _in_pieces(audio.blocks(SAMPLE_RATE_HZ)):
-            if len(block) < SAMPLE_RATE_HZ // (1 if number else 10) or block.std(axis=0).max() < 1e-7:
+            shortest = _MIN_REMAINDER_SAMPLES if number else _MIN_CLIP_SAMPLES
+            if len(block) < shortest or block.std(axis=0).max() < _SILENT_RMS:
                 continue
             if number % stride == 0:
                 loudest = block[:, block.std(axis=0).argmax()]
@@ -69,16 +77,20 @@ def _read_pieces(settings: AudioSettings, task: tuple[Recording, int]) -> tuple[
 
 
 def _in_pieces(blocks: Iterator[FloatArray]) -> Iterator[FloatArray]:
-    waiting = next(blocks)
+    buffered = next(blocks)
     for block in blocks:
-        waiting = np.concatenate([waiting, block])
-        while len(waiting) >= _PIECE:
-            yield waiting[:_PIECE]
-            waiting = waiting[_PIECE:]
-    yield from np.split(waiting, range(_PIECE, len(waiting), _PIECE))
+        buffered = np.concatenate([buffered, block])
+        while len(buffered) >= _PIECE_SAMPLES:
+            yield buffered[:_PIECE_SAMPLES]
+            buffered = buffered[_PIECE_SAMPLES:]
+    yield from np.split(buffered, range(_PIECE_SAMPLES, len(buffered), _PIECE_SAMPLES))
 
 
 def train_sources(recordings: Sequence[Recording], settings: Settings, *, jobs: int | None = 1) -> SourceModel:
+    """Train a model of the recordings' classes, by the method that `settings.sources` names.
+
+    The paper's methods fit the clips themselves. The networks are trained on simulated mixtures of them.
+    """
     own = settings.sources
     if own.method != "network":
         check_size(len({recording.label for recording in recordings}), own)
@@ -115,6 +127,10 @@ def _fit(features: FloatArray, targets: FloatArray, epochs: int, rng: np.random.
 def enumerate_all(
     recordings: Sequence[Recording], model: SourceModel, settings: Settings, *, per_file: bool, jobs: int | None = 1
 ) -> Iterator[tuple[str, list[Stretch]]]:
+    """Each recording's path and its stretches of constant sources, in seconds from the start of the file.
+
+    With `per_file` there is one stretch a recording. One that cannot be read is logged and left out.
+    """
     return run_batch(partial(_enumerate, model, settings, per_file), recordings, jobs=jobs, title="enumerate")
 
 
@@ -123,8 +139,8 @@ def _enumerate(
 ) -> tuple[str, list[Stretch]]:
     with AudioReader(recording, settings.audio) as audio:
         top_hz = USABLE_BAND * audio.sample_rate_hz / 2
-        heard = model.listen(audio.blocks(SAMPLE_RATE_HZ), settings.enumerate, top_hz=top_hz)
-    active = heard.overall[None] if per_file else heard.active
-    found = stretches_of(active, heard.names, step_s=heard.step_s, duration_s=audio.duration_s)
+        activity = model.listen(audio.blocks(SAMPLE_RATE_HZ), settings.enumerate, top_hz=top_hz)
+    active = activity.overall[None] if per_file else activity.active
+    found = stretches_of(active, activity.names, step_s=activity.step_s, duration_s=audio.duration_s)
     shift_s = recording.start_s
     return recording.path, [Stretch(part.start_s + shift_s, part.end_s + shift_s, part.sources) for part in found]

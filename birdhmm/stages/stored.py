@@ -1,4 +1,4 @@
-"""Stored tracks, whole or cut to the rows of a manifest."""
+"""Read tracks from archives, whole or cut to the rows of a manifest."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,17 +15,23 @@ from birdhmm.io.archives.tracks import Stored, list_stored, read_tracks
 from birdhmm.io.inputs.listing import list_inputs
 from birdhmm.io.tables.selection import Selection
 
-_SLACK_S = 1e-3
+_SLACK_S = 1e-3  # by which a stretch may overrun the stored recording, since manifests round their times
 
 
 @dataclass(frozen=True)
 class Segment:
+    """A stretch of a recording in a tracks archive, not yet read."""
+
     recording: Recording  # the stretch that is wanted
     stored: Stored  # the recording that holds it
 
 
 def list_segments(archives: Sequence[Path], selection: Selection, manifest: Path | None) -> list[Segment]:
-    """With a manifest, its rows give the stretches, the labels and the columns that `selection` sees."""
+    """The recordings of tracks archives that `selection` keeps, or else the stretches of them that a manifest lists.
+
+    The manifest's rows then give the labels, and the columns that `selection` sees. Raises InputError for a row that no
+    stored recording holds.
+    """
     if manifest is None:
         return [Segment(stored.recording, stored) for stored in list_stored(archives, "tracks", selection)]
     by_file, by_audio = defaultdict(list), {}
@@ -45,7 +51,10 @@ def list_segments(archives: Sequence[Path], selection: Selection, manifest: Path
 
 
 def _holds(stored: Recording, archive_channel: int, wanted: Recording) -> bool:
-    """Tracks from no stated channel serve for channel 1, which Raven gives every selection of a mono file."""
+    """Whether a stored recording covers the wanted stretch, channel and selection.
+
+    Tracks from no stated channel serve for channel 1, which Raven gives every selection of a mono file.
+    """
     return (
         stored.start_s - _SLACK_S <= wanted.start_s
         and wanted.last_s <= stored.last_s + _SLACK_S
@@ -55,6 +64,7 @@ def _holds(stored: Recording, archive_channel: int, wanted: Recording) -> bool:
 
 
 def read_segments(segments: Iterable[Segment], settings: DetectSettings) -> Iterator[AnalysedRecording]:
+    """The analysis of each segment in turn. Consecutive segments of one recording read its tracks only once."""
     whole, held = None, None
     for segment in segments:
         if whole is None or segment.stored != held:

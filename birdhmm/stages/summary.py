@@ -1,4 +1,4 @@
-"""What an archive holds."""
+"""Summarise an archive for `birdhmm info`."""
 
 from collections import Counter
 from pathlib import Path
@@ -15,7 +15,7 @@ from birdhmm.species.model import Model
 
 
 def summarise(path: Path) -> dict[str, Any]:
-    """Plain values, and under `species` a row for each."""
+    """Facts about an archive of any kind, as values that JSON can hold. `species`, if present, has a row for each."""
     with reading(path) as file:
         kind = file.attrs["kind"]
         facts = {

@@ -7,7 +7,7 @@ import pytest
 from birdhmm.core.errors import InputError
 from birdhmm.io.audio import measure, sndfile
 from birdhmm.io.audio.ffmpeg import Ffmpeg
-from birdhmm.io.suffixes import AUDIO_SUFFIXES, UNREADABLE_SUFFIXES
+from birdhmm.io.paths import AUDIO_SUFFIXES, UNREADABLE_SUFFIXES
 from tests.io.audio_files import RATE, assert_tones_at, read, tones, write
 
 # With the time within which a tone must lie: some formats do not state, or misstate, their encoder's delay.

@@ -32,7 +32,6 @@ def serve(address):
         "decoding",
         "training",
         "scoring",
-        "subsets",
         "merging",
         "summary",
         "sources",

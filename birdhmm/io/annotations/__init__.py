@@ -12,11 +12,15 @@ from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import first_lines, possible_headers
 
 _SUFFIXES = (".txt", ".tsv", ".csv")
+AUDIOMOTH_SETTINGS = "CONFIG.TXT"  # lies among an AudioMoth's recordings
 
 
 def is_annotation_file(path: Path) -> bool:
-    """By its first lines. A table with a `path` column is a manifest, and an empty .txt is Audacity's."""
-    if path.suffix.lower() not in _SUFFIXES or path.name.upper() == "CONFIG.TXT" or not path.is_file():
+    """Whether a file holds annotations, by its first lines.
+
+    A table with a `path` column is a manifest instead. An empty .txt counts, as an Audacity file with no labels.
+    """
+    if path.suffix.lower() not in _SUFFIXES or path.name.upper() == AUDIOMOTH_SETTINGS or not path.is_file():
         return False
     lines = first_lines(path)
     if not (filled := [line for line in lines if line.strip() and not line.startswith("\\")]):
@@ -28,7 +32,7 @@ def is_annotation_file(path: Path) -> bool:
 
 
 def read_annotations(path: Path, selection: Selection) -> Annotations:
-    """Every mark: `selection` only names the label column."""
+    """Every mark of an annotation file in any format. Of `selection`, only the label column is used."""
     start = _start_column(first_lines(path))
     if start == BEGIN:
         return read_raven(path, selection)
@@ -36,7 +40,7 @@ def read_annotations(path: Path, selection: Selection) -> Annotations:
 
 
 def _start_column(lines: list[str]) -> str:
-    """The column of start times, in a header that gives ends too."""
+    """The column of start times in a header that gives ends too, or empty if there is no such header."""
     for _, _, names in possible_headers(lines):
         if BEGIN in names:
             return BEGIN

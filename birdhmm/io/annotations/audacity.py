@@ -1,4 +1,4 @@
-"""Audacity label files, BirdNET-Analyzer's among them."""
+"""Read Audacity label files, including those that BirdNET-Analyzer writes."""
 
 import re
 from pathlib import Path
@@ -16,6 +16,7 @@ _TIMES = TimeColumns("start", "end")
 
 
 def read_audacity(path: Path, selection: Selection) -> Annotations:
+    """Read lines of start, end and label. A line that begins with a backslash gives the band of the one before."""
     text = read_text(path)
     decimal = decimal_mark(text, "\t")
     rows: list[Row] = []
@@ -37,7 +38,7 @@ def read_audacity(path: Path, selection: Selection) -> Annotations:
 
 
 def _text_cells(cells: list[str]) -> dict[str, str]:
-    """BirdNET writes `Scientific name, Common name`, and then its confidence."""
+    """The cells after the times. BirdNET writes `Scientific name, Common name`, and then its confidence."""
     cells = list(filter(None, cells))
     if len(cells) != 2 or not _CONFIDENCE.fullmatch(cells[1]):
         return {"label": " ".join(cells)}

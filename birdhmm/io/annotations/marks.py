@@ -1,4 +1,4 @@
-"""What every kind of annotation file is read into."""
+"""The types that every format of annotation file is read into."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from birdhmm.io.tables.text import Row
 
 
 class Author(Enum):
+    """Who made an annotation file, which decides whether its labels may be trained on."""
+
     PERSON = auto()
     BIRDNET = auto()
     BIRDHMM = auto()  # an export that nobody has edited
@@ -19,22 +21,24 @@ class Author(Enum):
 
 @dataclass(frozen=True)
 class Mark(Box):
-    """One selection or label."""
+    """One labelled box: a Raven selection, an Audacity label or a row of a table."""
 
-    where: str
+    where: str  # its file and line, for messages
     path: str  # of its audio, if the file names it
     label: str
-    cells: Mapping[str, str]
+    cells: Mapping[str, str]  # its whole row
     channel: int = 0  # from 1; 0 if it is not of one channel
 
     @property
     def columns(self) -> dict[str, str]:
-        """What --where sees."""
+        """Its cells with the label as `species`, for --where."""
         return {**self.cells, "species": self.label}
 
 
 @dataclass(frozen=True)
 class Annotations:
+    """The content of one annotation file."""
+
     path: Path
     marks: Sequence[Mark]
     author: Author
@@ -42,6 +46,7 @@ class Annotations:
 
     @property
     def names_its_audio(self) -> bool:
+        """Whether every mark names its recording, so that the file need not be paired with one by name."""
         return bool(self.audio) and all(mark.path for mark in self.marks)
 
 
@@ -50,6 +55,7 @@ class NoLabelsError(InputError):
 
 
 def mark_of(row: Row, times: TimeColumns, band: tuple[str, str], label: str) -> Mark:
+    """The mark of a row, with no audio path yet. `band` names the columns of the low and high frequency."""
     start_s, end_s = times.times_s(row)
     if start_s is None or end_s is None or end_s < start_s:
         raise InputError(f"{row.where}: needs a start time, and an end time that is not before it")

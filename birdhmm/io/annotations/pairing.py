@@ -1,4 +1,4 @@
-"""Which recording an annotation file is named after."""
+"""Pair an annotation file with the recording that it is named after."""
 
 import os
 import re
@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from birdhmm.core.errors import InputError
-from birdhmm.io.paths import absolute
-from birdhmm.io.suffixes import AUDIO_SUFFIXES
+from birdhmm.io.paths import AUDIO_SUFFIXES, absolute
 
+# What tools and people add to a recording's name, to name its annotation file.
 _ENDING = re.compile(
     r"[._ -](table\.\d+|selections?|selection\.table|labels?|annotations?|audacity|raven|birdhmm"
     r"|birdnet(\.results(\.r|\.kaleidoscope)?)?)$"
@@ -19,7 +19,10 @@ _EXTENSION = re.compile(r"\.\w{3,4}$")
 
 
 class AudioNames:
-    """Recordings by name. dawn.Table.1.selections.txt, dawn.wav.txt and dawn_labels.txt all go with dawn.wav."""
+    """An index of recordings by name.
+
+    dawn.Table.1.selections.txt, dawn.wav.txt and dawn_labels.txt all go with dawn.wav.
+    """
 
     def __init__(self, paths: Iterable[str | Path]) -> None:
         self._paths: defaultdict[str, list[str]] = defaultdict(list)
@@ -28,6 +31,7 @@ class AudioNames:
                 self._paths[_comparable(name)].append(str(path))
 
     def named_by(self, annotations: Path) -> list[str]:
+        """The recordings that an annotation file may be named after."""
         return next(filter(None, map(self._paths.get, _names(annotations))), [])
 
 
@@ -38,6 +42,7 @@ class AudioBeside:
         self._folders: dict[Path, AudioNames] = {}
 
     def __call__(self, annotations: Path) -> str | None:
+        """The recording's absolute path, or None. Raises InputError if two have that name."""
         if (folder := annotations.parent) not in self._folders:
             audio = (path for path in sorted(folder.iterdir()) if path.suffix.lower() in AUDIO_SUFFIXES)
             self._folders[folder] = AudioNames(audio)

@@ -1,4 +1,4 @@
-"""Raven selection tables: a person's, BirdNET-Analyzer's and our own exports."""
+"""Read Raven selection tables, whether from a person, from BirdNET-Analyzer or from birdhmm export."""
 
 import re
 from dataclasses import replace
@@ -7,18 +7,18 @@ from pathlib import Path
 from birdhmm.core.errors import InputError
 from birdhmm.io.annotations.marks import Annotations, Author, Mark, mark_of
 from birdhmm.io.annotations.tabular import annotations_of, is_birdnet, label_column, with_audio
-from birdhmm.io.tables.cells import channel_in, number_in
 from birdhmm.io.tables.places import TimeColumns
 from birdhmm.io.tables.selection import Selection
-from birdhmm.io.tables.text import Row, Table, column_key, read_table
+from birdhmm.io.tables.text import Row, Table, channel_in, column_key, number_in, read_table
 
 BEGIN = "begin_time_(s)"
-EXPORTED = "Exported As"  # an export's own label, by which a correction in either other column is known
+EXPORTED = "Exported As"  # a copy of the exported label, which shows whether Annotation or Species was corrected
 _EXPORTED = column_key(EXPORTED)
 _TIMES, _BAND, _OFFSET = TimeColumns(BEGIN, "end_time_(s)"), ("low_freq_(hz)", "high_freq_(hz)"), "file_offset_(s)"
 
 
 def read_raven(path: Path, selection: Selection) -> Annotations:
+    """One mark for each selection, with times counted from the start of its own audio file."""
     table = read_table(path, key_column=BEGIN, plain_tabs=True)
     exported, birdnet = _is_export(table), is_birdnet(table)
     if exported and not selection.label_column:
@@ -38,13 +38,16 @@ def read_raven(path: Path, selection: Selection) -> Annotations:
         if not birdnet:  # which mixes the channels, and always writes 1
             mark = replace(mark, channel=channel_in(row, "channel"))
         key = row.cells.get("selection") or row.where, mark.path, mark.start_s
-        selections[key] = _joined(selections.get(key, mark), mark)
+        selections[key] = _merged_rows(selections.get(key, mark), mark)
     author = Author.BIRDNET if birdnet else Author.BIRDHMM if exported and _is_unedited(table) else Author.PERSON
     return annotations_of(path, list(selections.values()), author)
 
 
-def _joined(first: Mark, mark: Mark) -> Mark:
-    """A selection has a row for each view and channel, and only a spectrogram's knows its frequencies."""
+def _merged_rows(first: Mark, mark: Mark) -> Mark:
+    """One mark from two rows of a selection.
+
+    Raven writes a row for each view and channel, and only a spectrogram view's row has the frequencies.
+    """
     if first.label and mark.label and first.label != mark.label:
         raise InputError(f"{mark.where}: the same selection is labelled {first.label} in {first.where}")
     kept = mark if mark.cells.get("view", "").casefold().startswith("spectrogram") else first
@@ -52,6 +55,7 @@ def _joined(first: Mark, mark: Mark) -> Mark:
 
 
 def _is_export(table: Table) -> bool:
+    """Whether birdhmm export wrote the table. One without the EXPORTED column is known by its last three."""
     if not {"annotation", "species"} <= set(table.columns):
         return False
     if _EXPORTED in table.columns:
@@ -70,6 +74,7 @@ def _corrections(row: Row) -> set[str]:
 
 
 def _corrected(row: Row) -> str:
+    """The label of an exported row, with a person's correction in either label column."""
     corrections = _corrections(row)
     if len(corrections - {""}) > 1:
         raise InputError(

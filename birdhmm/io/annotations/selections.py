@@ -1,4 +1,4 @@
-"""Marks as recordings: the stretch around each, with the mark as its focus."""
+"""Turn the marks of annotation files into recordings to train on or decode."""
 
 import logging
 import os
@@ -14,7 +14,10 @@ log = logging.getLogger(__name__)
 
 
 def list_selections(file: Annotations, audio: str | None, selection: Selection, *, labelled: bool) -> Iterator[Listed]:
-    """`audio` is the recording of the marks that name none."""
+    """A recording for each mark that `selection` keeps: the stretch around the mark, with its box as `focus`.
+
+    `audio` is the path for marks that name none. With `labelled`, a mark without a label raises InputError.
+    """
     for mark in file.marks:
         if not selection.keeps(mark.columns, file.path):
             continue
@@ -36,16 +39,17 @@ def list_selections(file: Annotations, audio: str | None, selection: Selection, 
         yield Listed(recording, mark.where, "" if os.path.exists(path) else f"{mark.where}: no such file: {path}")
 
 
-def by_best_author(files: Sequence[Annotations]) -> list[Annotations]:
-    """The files in a folder that can serve as labels: people's, or failing those BirdNET's. Never our own exports."""
+def usable_as_labels(files: Sequence[Annotations]) -> list[Annotations]:
+    """The annotation files to take labels from: people's, or failing those BirdNET's. Never unedited exports."""
     by_hand = [file for file in files if file.author is Author.PERSON]
     detected = [file for file in files if file.author is Author.BIRDNET]
     if not any(file.marks for file in by_hand):
         return by_hand + detected
-    passed_over(detected, "results of BirdNET")
+    warn_ignored(detected, "results of BirdNET")
     return by_hand
 
 
-def passed_over(files: Sequence[Annotations], what: str) -> None:
+def warn_ignored(files: Sequence[Annotations], what: str) -> None:
+    """Warn that these files, described by `what`, are not used as labels."""
     if files:
         log.warning("%s are not taken for labels: %d files, such as %s", what, len(files), files[0].path)

@@ -1,4 +1,4 @@
-"""Annotation tables with a header, such as BirdNET-Analyzer's CSV. Raven's reader builds on this."""
+"""Read annotation tables with a header, such as BirdNET-Analyzer's CSV. The Raven reader builds on this."""
 
 import re
 from collections.abc import Sequence
@@ -12,8 +12,10 @@ from birdhmm.io.tables.places import time_columns
 from birdhmm.io.tables.selection import Selection, require_column
 from birdhmm.io.tables.text import Table, column_key, read_table
 
+# Columns that may hold the label, and the audio's path, each in order of preference.
 _LABEL_NAMES = ("species", "class", "annotation", "label", "common_name", "species_code", "scientific_name")
 _AUDIO_NAMES = ("begin_path", "begin_file", "file", "filepath", "file_path", "filename", "file_name", "in_file")
+# Columns that never hold the label.
 _MEASUREMENT = re.compile(
     r"selection|view|channel|confidence|score|(low|high)_hz|(begin|end)_(path|file|date|.*time|hour)|.*\(.*\)"
 )
@@ -21,6 +23,7 @@ _NO_CALL = "nocall"  # the row that BirdNET writes for a recording in which it f
 
 
 def read_timed_table(path: Path, start_column: str, selection: Selection) -> Annotations:
+    """One mark a row. The header is the first line that has `start_column`."""
     table = read_table(path, key_column=start_column)
     times = time_columns(table, path)
     column = label_column(table, selection, path, besides=(times.start, times.end, times.duration))
@@ -29,11 +32,17 @@ def read_timed_table(path: Path, start_column: str, selection: Selection) -> Ann
 
 
 def is_birdnet(table: Table) -> bool:
+    """Whether the table has the columns of BirdNET-Analyzer's results."""
     columns = set(table.columns)
     return {"common_name", "confidence"} <= columns and bool(columns & {"species_code", "scientific_name"})
 
 
 def label_column(table: Table, selection: Selection, path: Path, *, besides: Sequence[str] = ()) -> str:
+    """The column of labels: the one named by --label-column, a usual name, or the only column that could be.
+
+    `besides` are columns known to be something else. Raises InputError if there are several candidates, and
+    NoLabelsError if there are rows but no candidate.
+    """
     if selection.label_column:
         return require_column(column_key(selection.label_column), table.columns, path)
     names = (name for name in table.columns if name not in (*besides, *_AUDIO_NAMES))
@@ -47,7 +56,10 @@ def label_column(table: Table, selection: Selection, path: Path, *, besides: Seq
 
 
 def with_audio(marks: Sequence[Mark], path: Path) -> list[Mark]:
-    """Fill in the recordings that the rows name."""
+    """The marks with `path` set to the recording that each row names, looked for from the table at `path`.
+
+    Raises InputError if two different recordings, since moved, would be taken for the same file.
+    """
     written = [_written_path(mark) for mark in marks]
     found = {name: relocate(name, path.parent) for name in dict.fromkeys(written) if name}
     first_names: dict[str, str] = {}
@@ -60,6 +72,7 @@ def with_audio(marks: Sequence[Mark], path: Path) -> list[Mark]:
 
 
 def annotations_of(path: Path, marks: Sequence[Mark], author: Author) -> Annotations:
+    """Collect marks as a file's annotations. BirdNET's `nocall` rows name a recording but mark nothing."""
     audio = frozenset(mark.path for mark in marks if mark.path)
     if author is Author.BIRDNET:
         marks = [mark for mark in marks if mark.label != _NO_CALL]

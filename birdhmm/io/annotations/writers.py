@@ -12,12 +12,14 @@ from birdhmm.io.tables.text import write_table
 
 _RAVEN = ("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)")
 _LABELS = ("Annotation", "Species", "Confidence", EXPORTED)
-_LEAST_BAND_HZ = 100  # so that a steady whistle still has a box to see
+_MIN_BAND_HZ = 100  # so that a steady whistle still has a box to see
 
 
 @dataclass(frozen=True)
 class ExportedBox(Box):
-    text: str
+    """A box to write: an event, a track or a syllable."""
+
+    text: str  # Raven's Annotation, and Audacity's label
     species: str
     confidence: float | str = ""
     channel: int = 0  # from 1; 0 if none was stated
@@ -25,28 +27,30 @@ class ExportedBox(Box):
 
 @dataclass(frozen=True)
 class MarkedFile:
+    """An audio file with the boxes to write for it."""
+
     path: str
     duration_s: float
     sample_rate_hz: int
     boxes: Sequence[ExportedBox]
 
-    def drawn(self) -> Iterator[ExportedBox]:
-        """In order of time, and inside the file's band."""
+    def visible_boxes(self) -> Iterator[ExportedBox]:
+        """The boxes in order of time, widened to _MIN_BAND_HZ and clipped to the Nyquist frequency."""
         for box in sorted(self.boxes, key=lambda box: box.edges):
-            spare_hz = max(0, _LEAST_BAND_HZ - (box.high_hz - box.low_hz)) / 2
+            spare_hz = max(0, _MIN_BAND_HZ - (box.high_hz - box.low_hz)) / 2
             high_hz = min(round(box.high_hz + spare_hz, 1), self.sample_rate_hz / 2)
             low_hz = max(0.0, round(min(box.low_hz - spare_hz, high_hz - 1), 1))
             yield replace(box, end_s=self.duration_s if isinf(box.end_s) else box.end_s, low_hz=low_hz, high_hz=high_hz)
 
 
 def write_raven(path: Path | None, files: Sequence[MarkedFile]) -> None:
-    """Over several files, times run on as they do in Raven's sequence of those files."""
+    """Write one selection table. Over several files, times run on as in Raven's sequence of those files."""
     several = len(files) > 1
 
     def rows() -> Iterator[Sequence[object]]:
         number, elapsed_s = 0, 0.0
         for file in files:
-            for box in file.drawn():
+            for box in file.visible_boxes():
                 number += 1
                 times_s = (round(elapsed_s + time_s, 6) for time_s in box.edges[:2])
                 source = (file.path, round(box.start_s, 6)) if several else ()
@@ -59,8 +63,9 @@ def write_raven(path: Path | None, files: Sequence[MarkedFile]) -> None:
 
 
 def write_audacity(path: Path | None, file: MarkedFile) -> None:
+    """Write a label track, with each label's frequency band on a second line."""
     lines = (
         f"{box.start_s:.6f}\t{box.end_s:.6f}\t{' '.join(box.text.split())}\n\\\t{box.low_hz:.6f}\t{box.high_hz:.6f}\n"
-        for box in file.drawn()
+        for box in file.visible_boxes()
     )
     write_text(path, "".join(lines))

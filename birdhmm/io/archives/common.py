@@ -22,12 +22,14 @@ from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.io.archives.migrations import FORMAT_VERSION, Archive, migrated
 from birdhmm.io.output.files import replacing
 from birdhmm.io.output.ownership import current_claim
-from birdhmm.io.suffixes import ARCHIVE_SUFFIXES
+from birdhmm.io.paths import ARCHIVE_SUFFIXES
 
 
 @dataclass(frozen=True)
 class Kind:
-    maker: str
+    """A kind of archive."""
+
+    maker: str  # the command that writes it
     fixed: tuple[str, ...]  # the sections of the settings that shaped its content
 
 
@@ -39,16 +41,21 @@ KINDS = {
     "model": Kind("train or train-hmm", ("detect", "track", "syllables", "hmm")),
     "sources": Kind("train-sources", ("sources",)),
 }
-_WRITE_BYTES = 4_000_000
+_WRITE_BYTES = 4_000_000  # rows are buffered until there are this many bytes
+_CHUNK_ROWS, _COMPRESSED_CHUNK_ROWS = 8192, 2048  # HDF5 reads and checksums a whole chunk at a time
 _MIXTURE_ARRAYS = ("weights", "means", "variances")
 
 
 def is_archive(path: Path) -> bool:
+    """Whether a path is an HDF5 file, or is named as one."""
     return path.suffix.lower() in ARCHIVE_SUFFIXES or (path.is_file() and h5py.is_hdf5(path))
 
 
 class _Stream(io.FileIO):
-    """Keeps a failure to write for later, because HDF5 crashes when it meets one. It also takes no file locks."""
+    """The file under a new archive.
+
+    It keeps a failure to write for later, because HDF5 crashes when it meets one. It also takes no file locks.
+    """
 
     failure: OSError | None = None
 
@@ -71,10 +78,11 @@ class _Stream(io.FileIO):
 
 @contextmanager
 def writing_settings(path: Path, kind: str, settings: Settings, *, also: Sequence[str] = ()) -> Iterator[Any]:
-    """A new archive. `also` names sections that shaped this one, beyond those that shape all of its kind.
+    """Yield a new h5py file with its header and settings. It replaces `path` only if the block succeeds.
 
-    Those sections are stored whole. Of the others, only the user's departures from the defaults are passed on to later
-    stages, so a release can add a setting there without changing the format.
+    The sections of the settings that shaped it, which are its kind's and those in `also`, are stored whole. Of the
+    others, only the user's changes to the defaults are stored, for later stages. A release can therefore add a setting
+    there without changing the format.
     """
     shaping = [name for name, _ in settings if name in (*KINDS[kind].fixed, *also)]
     defaults, later = load_settings().model_dump(), dict[str, dict[str, Any]]()
@@ -96,6 +104,7 @@ def writing_settings(path: Path, kind: str, settings: Settings, *, also: Sequenc
 
 @contextmanager
 def writing(path: Path, kind: str, front_end: FrontEnd, *, also: Sequence[str] = ()) -> Iterator[Any]:
+    """As `writing_settings`, for an archive that also stores the front end's sinusoid detector."""
     with writing_settings(path, kind, front_end.settings, also=also) as file:
         put_mixtures(file, "detector", front_end.detector)
         yield file
@@ -103,7 +112,10 @@ def writing(path: Path, kind: str, front_end: FrontEnd, *, also: Sequence[str] =
 
 @contextmanager
 def reading(path: Path, *kinds: str) -> Iterator[Archive]:
-    """Open an archive of one of these kinds (or of any). Damage met inside the block becomes an InputError."""
+    """Open an archive of one of these kinds, or of any if none is given, migrated to the current format.
+
+    Raises InputError for a wrong file, and for damage met inside the block.
+    """
     wanted = " or ".join(f"a {kind} archive (from birdhmm {KINDS[kind].maker})" for kind in kinds)
     if not path.is_file():
         raise InputError(
@@ -130,23 +142,27 @@ def reading(path: Path, *kinds: str) -> Iterator[Archive]:
 
 
 def kind_of(path: Path, *kinds: str) -> str:
+    """The archive's key in KINDS. Raises InputError unless it is one of `kinds`, if any are given."""
     with reading(path, *kinds) as file:
         return file.attrs["kind"]
 
 
 def read_settings(path: Path, *kinds: str) -> Settings:
+    """The settings stored in an archive, with the current defaults for those that it does not store."""
     with reading(path, *kinds) as file:
         return _settings_of(file)
 
 
 def _settings_of(file: Archive) -> Settings:
-    later = yaml.safe_load(file.attrs["later_settings"])
-    tree = {name: section | later.get(name, {}) for name, section in load_settings().model_dump().items()}
-    return Settings.model_validate(tree | yaml.safe_load(file.attrs["settings"]))
+    """A setting that is newer than the archive takes its default, so that default must keep the earlier behaviour."""
+    stored = dict(yaml.safe_load(file.attrs["later_settings"])) | dict(yaml.safe_load(file.attrs["settings"]))
+    defaults = load_settings().model_dump()
+    tree = {name: defaults.get(name, {}) | section for name, section in stored.items()}
+    return Settings.model_validate(defaults | tree)
 
 
 def read_front_end(paths: Sequence[Path], kind: str) -> FrontEnd:
-    """The settings and detector of archives that must agree in them."""
+    """The settings and detector of the first archive. Raises InputError if another was made differently."""
     found = []
     for path in paths:
         with reading(path, kind) as file:
@@ -158,63 +174,74 @@ def read_front_end(paths: Sequence[Path], kind: str) -> FrontEnd:
 def require_same_front_end(
     first: FrontEnd, second: FrontEnd, sections: Sequence[str], *, ours: Path, theirs: Path
 ) -> None:
+    """Raise InputError, naming the two files, if these sections of the settings or the detectors differ."""
     first.settings.require_same(second.settings, sections, ours=str(ours), theirs=str(theirs))
     if not np.array_equal(first.detector.means, second.detector.means):
         raise InputError(f"{ours} and {theirs} were made with different detectors")
 
 
 def put(group: Any, name: str, values: NDArray[Any]) -> None:
-    """Store an array with a checksum, so that damage is noticed and not decoded."""
+    """Store an array with a checksum, so that damage is noticed on reading."""
     group.create_dataset(name, data=values, fletcher32=values.size > 0)
 
 
 def put_mixtures(file: Any, group: str, mixtures: Mixtures) -> None:
+    """Store Gaussian mixtures as the datasets weights, means and variances of a group."""
     for name in _MIXTURE_ARRAYS:
         put(file, f"{group}/{name}", getattr(mixtures, name))
 
 
 def get_mixtures(file: Any, group: str) -> Mixtures:
+    """Read what `put_mixtures` stored."""
     return Mixtures(*(file[group][name][:] for name in _MIXTURE_ARRAYS))
 
 
 def put_text(group: Any, name: str, texts: Sequence[str]) -> None:
+    """Store strings as fixed-width UTF-8, since HDF5 cannot checksum those of variable length."""
     encoded = np.array([text.encode() for text in texts], np.bytes_)
     values = encoded.astype(h5py.string_dtype("utf-8", encoded.itemsize))
     group.create_dataset(name, data=values, **({"fletcher32": True, "compression": "gzip"} if texts else {}))
 
 
 def get_text(group: Any, name: str) -> list[str]:
+    """Read what `put_text` stored."""
     return [text.decode() for text in group[name][:]]
 
 
-class Growing:
-    """A dataset that gains rows as a batch runs."""
+class AppendableDataset:
+    """A dataset that gains rows as a batch runs. `first` gives its first rows, and so its dtype and row shape."""
 
     def __init__(self, file: Any, name: str, first: NDArray[Any], *, compressed: bool = False) -> None:
         row = first.shape[1:]
-        chunks = {"chunks": (2048 if compressed else 8192, *row), "compression": "lzf" if compressed else None}
+        chunks = {
+            "chunks": (_COMPRESSED_CHUNK_ROWS if compressed else _CHUNK_ROWS, *row),
+            "compression": "lzf" if compressed else None,
+        }
         self._dataset = file.create_dataset(
             name, (0, *row), first.dtype, maxshape=(None, *row), fletcher32=True, **chunks
         )
-        self._waiting, self._waiting_bytes = [first], 0
+        self._buffer, self._buffered_bytes = [first], 0
         self.size = len(first)
 
     def add(self, rows: Any) -> None:
-        self._waiting.append(rows)
-        self._waiting_bytes += rows.nbytes
+        """Append rows. They count in `size` at once, but may stay in memory until `flush`."""
+        self._buffer.append(rows)
+        self._buffered_bytes += rows.nbytes
         self.size += len(rows)
-        if self._waiting_bytes > _WRITE_BYTES:
+        if self._buffered_bytes > _WRITE_BYTES:
             self.flush()
 
     def flush(self) -> None:
+        """Write the buffered rows."""
         start = len(self._dataset)
         if self.size > start:
             self._dataset.resize(self.size, axis=0)
-            self._dataset[start:] = np.concatenate(self._waiting)
-        self._waiting, self._waiting_bytes = [], 0
+            self._dataset[start:] = np.concatenate(self._buffer)
+        self._buffer, self._buffered_bytes = [], 0
 
 
 def put_recordings(file: Any, recordings: Sequence[Recording]) -> None:
+    """Store the `recordings` group, with one dataset for each field."""
     group = file.create_group("recordings")
     for name in ("path", "label", "id"):
         put_text(group, name, [getattr(recording, name) for recording in recordings])
@@ -225,6 +252,7 @@ def put_recordings(file: Any, recordings: Sequence[Recording]) -> None:
 
 
 def get_recordings(file: Any) -> list[Recording]:
+    """Read what `put_recordings` stored."""
     group = file["recordings"]
     texts = (get_text(group, name) for name in ("path", "label", "id", "columns"))
     numbers = (group[name][:].tolist() for name in ("start_s", "end_s", "duration_s", "sample_rate_hz"))

@@ -21,7 +21,7 @@ class Archive:
 
     file: Any  # or the archive as an earlier step saw it
     attrs: dict[str, Any]
-    supplied: dict[str, Callable[[], Any]] = field(default_factory=dict)  # makers of datasets that its version lacked
+    supplied: dict[str, Callable[[], Any]] = field(default_factory=dict)  # functions that make datasets which it lacks
 
     def __getitem__(self, name: str) -> Any:
         return self.supplied[name]() if name in self.supplied else self.file[name]
@@ -31,6 +31,7 @@ class Archive:
 
 
 def migrated(file: Any) -> Archive:
+    """An open h5py file of any supported format version, seen in the current one."""
     archive = Archive(file, dict(file.attrs))
     for version in range(file.attrs["format_version"], FORMAT_VERSION):
         archive = _STEPS[version](archive)
@@ -57,11 +58,11 @@ def _from_version_1(archive: Archive) -> Archive:
 
 @dataclass(frozen=True)
 class _EstimatedSnr:
-    """Rows of one recording at a time, worked out from the bands of the spans that they lie in."""
+    """Stands in for the `snr` dataset, computing rows from the stored bands. A slice must lie in one recording."""
 
     bands: Any
     frames: IntArray  # the recordings' offsets in the bands
-    slices: IntArray  # and in the rows
+    slices: IntArray  # and in the SNR spectrogram
 
     def __getitem__(self, rows: slice) -> Snr:
         number = np.searchsorted(self.slices, rows.start, "right") - 1
@@ -74,6 +75,7 @@ class _EstimatedSnr:
 
 @lru_cache
 def _split_version_1(text: str, kind: str, calibrated: bool) -> tuple[str, str]:
+    """Version 1's settings as YAML for the current attributes `settings` and `later_settings`."""
     tree = dict(yaml.safe_load(text))
     sections = {
         "detector": ["detect", "detector_training"],
@@ -83,8 +85,9 @@ def _split_version_1(text: str, kind: str, calibrated: bool) -> tuple[str, str]:
         "model": ["detect", "track", "cluster", "syllables", "hmm", *["classifier"] * calibrated],
         "sources": ["sources"],
     }[kind]
+    # A default of version 1 that has shaped nothing yet was not the user's choice, and gives way to the current one.
     for section, key, default in (("classifier", "hmm_weight", 0.15), ("decode", "max_pause_s", 1.5)):
-        if not calibrated and tree[section][key] == default:  # no choice of the user's, and no longer the default
+        if not calibrated and tree[section][key] == default:
             del tree[section][key]
     return yaml.safe_dump({name: tree.pop(name) for name in sections}), yaml.safe_dump(tree)
 

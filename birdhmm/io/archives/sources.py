@@ -1,4 +1,4 @@
-"""The archive of a source model."""
+"""The archive of a source model, which train-sources writes and enumerate reads."""
 
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from birdhmm.sources.subsets import SubsetModel
 
 
 def write_sources(path: Path, settings: Settings, model: SourceModel) -> None:
+    """Store the classes, the training recordings, and the networks or the Gaussian mixtures."""
     with writing_settings(path, "sources", settings) as file:
         put_text(file, "classes", model.classes)
         put_recordings(file, model.recordings)
@@ -36,6 +37,7 @@ def write_sources(path: Path, settings: Settings, model: SourceModel) -> None:
 
 
 def read_sources(path: Path) -> SourceModel:
+    """The model of whichever method the archive's settings name."""
     settings = read_settings(path, "sources").sources
     with reading(path, "sources") as file:
         method: PresenceModel | SubsetModel

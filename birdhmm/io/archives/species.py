@@ -1,4 +1,4 @@
-"""The table of species that clusters and model archives share."""
+"""The clusters archive, and the table of species that it shares with the model archive."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -19,6 +19,7 @@ Entry = TypeVar("Entry", SpeciesClusters, SpeciesModel)
 
 
 def put_species(file: Any, entries: Sequence[Entry], sizes: Sequence[int]) -> None:
+    """Store each species' name and recordings. `sizes` are its numbers of rows in the archive's stacked arrays."""
     put_recordings(file, [recording for entry in entries for recording in entry.recordings])
     put_text(file, "species/name", [entry.species for entry in entries])
     put(file, "species/recording_offsets", offsets_of([len(entry.recordings) for entry in entries]))
@@ -26,6 +27,7 @@ def put_species(file: Any, entries: Sequence[Entry], sizes: Sequence[int]) -> No
 
 
 def get_species(file: Any) -> list[tuple[str, list[Recording], slice]]:
+    """Each species' name, its recordings, and its rows in the archive's stacked arrays."""
     recordings = get_recordings(file)
     own, rows = (pairwise(file["species"][name][:]) for name in ("recording_offsets", "offsets"))
     return [
@@ -35,6 +37,7 @@ def get_species(file: Any) -> list[tuple[str, list[Recording], slice]]:
 
 
 def each_once(entries: Sequence[tuple[Path, Entry]]) -> list[Entry]:
+    """Entries from several archives, sorted by species. Raises InputError if a species is in two."""
     seen: dict[str, Path] = {}
     for path, entry in entries:
         key = label_key(entry.species)
@@ -45,6 +48,7 @@ def each_once(entries: Sequence[tuple[Path, Entry]]) -> list[Entry]:
 
 
 def write_clusters(path: Path, front_end: FrontEnd, entries: Sequence[SpeciesClusters]) -> None:
+    """Store the cluster and the place of each species' tracks."""
     with writing(path, "clusters", front_end) as file:
         put_species(file, entries, [len(entry.cluster) for entry in entries])
         put_text(file, "species/digest", [entry.digest for entry in entries])
@@ -53,6 +57,7 @@ def write_clusters(path: Path, front_end: FrontEnd, entries: Sequence[SpeciesClu
 
 
 def read_clusters(paths: Iterable[Path]) -> list[SpeciesClusters]:
+    """The species of one or more clusters archives, sorted."""
     entries = []
     for path in paths:
         with reading(path, "clusters") as file:

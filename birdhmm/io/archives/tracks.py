@@ -1,4 +1,4 @@
-"""Archives that hold something for each recording: peaks and tracks, both with the bands and the SNR spectrogram."""
+"""Peaks and tracks archives. Each also holds every recording's band levels and SNR spectrogram."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ from birdhmm.frontend.bands import NO_BANDS, Bands
 from birdhmm.frontend.peaks import NO_PEAKS, Peaks
 from birdhmm.frontend.snr import NO_SNR, Snr
 from birdhmm.frontend.tracks import NO_TRACKS, Tracks
-from birdhmm.io.archives.common import Growing, get_recordings, put, put_recordings, reading, writing
+from birdhmm.io.archives.common import AppendableDataset, get_recordings, put, put_recordings, reading, writing
 from birdhmm.io.tables.selection import Selection
 
 Piece = Peaks | Tracks | Bands | Snr  # the next rows of one of a recording's arrays
-_READ_ROWS = 50_000
+_READ_ROWS = 50_000  # read at a time, so that memory does not grow with a recording's length
 _TRACK_ARRAYS = ("first_frame", "features", "level_db")
 _SPECTROGRAMS = {"bands": NO_BANDS, "snr": NO_SNR}  # each dataset, with no rows
 _OFFSETS = ("offsets", "band_offsets", "snr_offsets")
@@ -43,27 +43,29 @@ class StoredRows:
             return file[self.name][rows.start : rows.stop]
 
     def pieces(self) -> Iterator[Bands]:
+        """All the rows, a block at a time."""
         return (self[start : start + _READ_ROWS] for start in range(0, len(self), _READ_ROWS))
 
 
 @dataclass(frozen=True)
 class Stored:
-    """A recording in an archive, and its range of peaks or of tracks there."""
+    """A recording in a peaks or tracks archive, and where its data lie. Nothing has been read yet."""
 
     recording: Recording
     archive: Path
-    start: int
-    end: int
+    start: int  # its first peak or track in the archive
+    end: int  # and the one after its last
     bands: StoredRows
     snr: StoredRows
 
     def spectrograms(self) -> Iterator[Piece]:
+        """Its bands and then its SNR spectrogram, a block at a time, as `write_recordings` takes them."""
         yield from self.bands.pieces()
         yield from self.snr.pieces()
 
 
 def list_stored(paths: Sequence[Path], kind: str, selection: Selection) -> list[Stored]:
-    """The chosen recordings of peaks or tracks archives, each once for each of its labels."""
+    """The recordings of peaks or tracks archives that `selection` keeps, each once for each of its labels."""
     chosen: dict[AudioKey, dict[str, Stored]] = {}
     total = 0
     for path in paths:
@@ -95,10 +97,15 @@ def list_stored(paths: Sequence[Path], kind: str, selection: Selection) -> list[
 def write_recordings(
     path: Path, kind: str, front_end: FrontEnd, items: Iterable[tuple[Recording, Iterable[Piece]]]
 ) -> None:
-    """A peaks or a tracks archive."""
+    """Write an archive of kind "peaks" or "tracks", from each recording and its pieces in order of time.
+
+    A two-dimensional piece is rows of the bands or of the SNR spectrogram, which are told apart by their widths.
+    """
     with writing(path, kind, front_end) as file:
-        by_width = {rows.shape[1]: Growing(file, name, rows, compressed=True) for name, rows in _SPECTROGRAMS.items()}
-        found = Growing(file, "peaks", NO_PEAKS) if kind == "peaks" else _Tracks(file)
+        by_width = {
+            rows.shape[1]: AppendableDataset(file, name, rows, compressed=True) for name, rows in _SPECTROGRAMS.items()
+        }
+        found = AppendableDataset(file, "peaks", NO_PEAKS) if kind == "peaks" else _TrackWriter(file)
         recordings, offsets = [], [[0, 0, 0]]
         for recording, pieces in items:
             for piece in pieces:
@@ -113,10 +120,13 @@ def write_recordings(
             put(file["recordings"], name, column)
 
 
-class _Tracks:
+class _TrackWriter:
+    """Appends `Tracks` to the datasets of the `tracks` group."""
+
     def __init__(self, file: Any) -> None:
         self._arrays = {
-            name: Growing(file, f"tracks/{name}", getattr(NO_TRACKS, name)) for name in (*_TRACK_ARRAYS, "offsets")
+            name: AppendableDataset(file, f"tracks/{name}", getattr(NO_TRACKS, name))
+            for name in (*_TRACK_ARRAYS, "offsets")
         }
 
     @property
@@ -134,12 +144,14 @@ class _Tracks:
 
 
 def read_peaks(stored: Stored) -> Iterator[Peaks]:
+    """A stored recording's peaks, a block at a time."""
     with reading(stored.archive, "peaks") as file:
         for start in range(stored.start, stored.end, _READ_ROWS):
             yield file["peaks"][start : min(start + _READ_ROWS, stored.end)]
 
 
 def read_tracks(stored: Stored) -> AnalysedRecording:
+    """A stored recording's tracks. Its bands and SNR spectrogram stay on disk until they are sliced."""
     with reading(stored.archive, "tracks") as file:
         group = file["tracks"]
         offsets = group["offsets"][stored.start : stored.end + 1]

@@ -11,6 +11,7 @@ from birdhmm.io.audio.riff import read_wave
 from birdhmm.io.audio.source import read_at
 
 _COLON = r"[-_:.\uf022\uf03a]?"  # the last two are what a colon becomes on a Windows disk
+# A date and time in a file's name. BirdNET-Pi puts its own name between them.
 _STAMP = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
     r"([-_T $]?|-birdnet-(?:RTSP_\d+-)?)"
@@ -18,6 +19,7 @@ _STAMP = re.compile(
 )
 _UTC = r"[_ ]?\(?(?:UTC|GMT)"
 _APART = r"[_ ](?=[-+]\d\d[:_]?(?:00|30|45)(?![\d.]))"  # in full, since a latitude may stand there too
+# The time zone that may follow them.
 _OFFSET = re.compile(
     rf"(?:Z|{_UTC})(?![-+]\d|[A-Za-z])|({_UTC}|{_APART})?([-+])(0?\d|1[0-4])(?:{_COLON}(00|30|45))?(?!\d)"
 )
@@ -30,13 +32,13 @@ _TAG_BYTES = 2**14  # a converter copies the comment to a tag at the start of th
 
 
 def time_in(path: str, offset_s: float) -> datetime | None:
-    """On the recorder's clock, from the name alone; None if the name does not say."""
+    """The clock time `offset_s` into a recording, from the file's name alone; None if the name gives no time."""
     start = _named_start(path)
     return start and clock_time(start, offset_s)
 
 
 def clock_time(start: datetime, offset_s: float) -> datetime:
-    """What the recorder's clock showed, to the second."""
+    """What the recorder's clock showed `offset_s` after `start`, to the second and without a zone."""
     return (start + timedelta(seconds=offset_s)).replace(microsecond=0, tzinfo=None)
 
 
@@ -77,7 +79,7 @@ def _zone(sign: str | None, hours: str | None, minutes: str | None) -> timezone:
 
 
 def _stored_start(path: str) -> datetime | None:
-    """From GUANO, or else an AudioMoth's comment. Stored tracks may be decoded after their audio is gone."""
+    """The start in GUANO metadata, or else in an AudioMoth's comment. None if there is neither, or no file."""
     if not os.path.isfile(path):
         return None
     try:

@@ -20,11 +20,11 @@ _OPTIONS = {
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _COUNTED_FORMATS = ("mp3", "aac", "flac")  # their timestamps are counts of samples
 _JITTER_S = 0.05  # other timestamps may be rounded, or come from a wall clock
-# Formats and their decoders. Those of AAC and MP2 add noise, which would differ after a seek.
+# The formats and decoders that seek exactly. Those of AAC and MP2 add noise, which would differ after a seek.
 _SEEKING = (("mp3", "mp3float"), ("flac", "flac"))
 _LEAD_S = 2.0  # decoded before a stretch, since a frame depends on earlier ones
 _MAX_BAD_PACKETS = 8  # at the end of a file, where tags and a cut-off frame look like damage
-_MAX_IDLE = 32
+_MAX_IDLE = 32  # MP3s that a process keeps open between stretches
 
 # FFmpeg indexes an MP3 as it reads, so one that is kept open seeks exactly and at once. The key holds the process's
 # id because a forked worker must not share a file position with its parent.
@@ -32,7 +32,10 @@ _idle: dict[tuple[int, FileVersion], "Ffmpeg"] = {}
 
 
 def open_ffmpeg(version: FileVersion, origin: int | None = None) -> Source:
-    """`origin` is the timestamp of the first sample, if that is known without the first frame, which may be lost."""
+    """Open a file, or reuse a decoder that was kept open for it. Raises AudioError if it holds no readable audio.
+
+    `origin` is the timestamp of the first sample, if that is known without the first frame, which may be lost.
+    """
     return _idle.pop((os.getpid(), version), None) or Ffmpeg(version, origin)
 
 
@@ -54,7 +57,7 @@ class Ffmpeg(Source):
     def read(self, first: int, block_samples: int) -> Blocks:
         converter, position, waiting = None, 0, 0
         try:
-            for start, frame in self._placed(first):
+            for start, frame in self._positioned_frames(first):
                 if converter and start != position + waiting:
                     yield from self._converted(converter, None, position)
                     converter = None
@@ -103,8 +106,8 @@ class Ffmpeg(Source):
             yield position, np.asarray(block.to_ndarray(), np.float32).reshape(-1, self.channels)
             position += block.samples
 
-    def _placed(self, first: int) -> Iterator[tuple[int, Any]]:
-        """Frames with their positions: one after another, except where timestamps show that audio is missing."""
+    def _positioned_frames(self, first: int) -> Iterator[tuple[int, Any]]:
+        """Each frame with the number of its first sample. Frames abut, except where timestamps show missing audio."""
         self._seek(first / self.rate_hz - _LEAD_S)
         expected = None
         samples_a_tick = float(self._stream.time_base * self.rate_hz)

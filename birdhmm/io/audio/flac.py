@@ -12,6 +12,7 @@ _RATE_BYTES = {12: 1, 13: 2, 14: 2}  # by sample rate code
 
 
 def length_is_right(file: BinaryIO, size: int) -> bool:
+    """Whether the last frame of a FLAC file of `size` bytes ends at the sample count that its header states."""
     info = read_at(file, 8, 18)  # the start of STREAMINFO
     block_samples, stated = int.from_bytes(info[2:4]), int.from_bytes(info[13:]) % 2**36
     for tail_bytes in _TAIL_BYTES:
@@ -46,6 +47,7 @@ def _frame_end(header: bytes, fixed_samples: int) -> int:
 
 
 def _crc8(data: bytes) -> int:
+    """The checksum of a frame header, with the polynomial x^8 + x^2 + x + 1."""
     crc = 0
     for byte in data:
         crc ^= byte

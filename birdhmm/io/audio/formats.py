@@ -14,7 +14,10 @@ _SNDFILE_MAGIC = (b"FORM", b"caff", b".snd", b"dns.", b"riff", b"NIST", b"RIFX",
 
 
 def open_source(path: str, file: BinaryIO) -> Source:
-    """`file` is `path` opened, and must stay open while the source is read."""
+    """A decoder for the file. Raises AudioError if none can read it.
+
+    `file` is `path` opened, and must stay open while the source is read.
+    """
     version, magic = FileVersion.of(path, file), read_at(file, 0, 4)
     if not magic:
         raise AudioError("the file is empty")
@@ -28,8 +31,8 @@ def open_source(path: str, file: BinaryIO) -> Source:
     if magic == b"fLaC":
         if not flac.length_is_right(file, version.size):
             return _open_ffmpeg(version)
-        rescue = partial(_open_ffmpeg, version, origin=0)
-        return open_sndfile(path, rescue) or rescue()
+        fallback = partial(_open_ffmpeg, version, origin=0)
+        return open_sndfile(path, fallback) or fallback()
     return (magic in _SNDFILE_MAGIC and open_sndfile(path)) or _open_ffmpeg(version)
 
 

@@ -12,8 +12,10 @@ from birdhmm.io.audio.source import FileVersion
 from birdhmm.io.audio.tags import after_tags
 
 _SYNC = re.compile(rb"\xff(?=[\xe2-\xff])")
-_RUN = 5  # frames in a row, which a picture in a tag does not imitate
+_RUN_FRAMES = 5  # so many headers in a row are taken for audio, and not for chance bytes of a picture in a tag
+_HEADER_BYTES = 7  # of an AAC (ADTS) frame; an MP3's header is shorter
 _MAX_FRAME_BYTES = 1441  # of an MP3
+# Bit rates by layer, for the bit rate codes from 1.
 _MPEG_1_KBPS = {
     1: (32, 64, 96, 128, 160, 192, 224, 256, 288, 320, 352, 384, 416, 448),
     2: (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384),
@@ -39,15 +41,16 @@ class Frames:
 
 @lru_cache(maxsize=256)
 def check_frames(version: FileVersion) -> Frames:
+    """Walk the frame headers to the end of the audio, or to the first damage."""
     with open(version.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         offset, time_s = _next_run(data, first := after_tags(file, 0)), 0.0
-        if offset and offset > first + _MAX_FRAME_BYTES and _frame(data[first : first + 7])[0]:
+        if offset and offset > first + _MAX_FRAME_BYTES and _frame(data[first : first + _HEADER_BYTES])[0]:
             return Frames(first, time_s)  # damage before the frames had made a run
         while offset is not None:
-            size, duration_s = _frame(data[offset : offset + 7])
+            size, duration_s = _frame(data[offset : offset + _HEADER_BYTES])
             while size:
                 offset, time_s = offset + size, time_s + duration_s
-                size, duration_s = _frame(data[offset : offset + 7])
+                size, duration_s = _frame(data[offset : offset + _HEADER_BYTES])
             resumed = _next_run(data, untagged := after_tags(file, offset))
             if resumed is None:
                 return Frames(offset)
@@ -58,11 +61,12 @@ def check_frames(version: FileVersion) -> Frames:
 
 
 def _next_run(data: mmap.mmap, start: int) -> int | None:
+    """The offset of the next _RUN_FRAMES consecutive frames of equal duration, or None."""
     while match := _SYNC.search(data, start):
         offset, start = match.span()
         durations_s = set()
-        for _ in range(_RUN):
-            size, duration_s = _frame(data[offset : offset + 7])
+        for _ in range(_RUN_FRAMES):
+            size, duration_s = _frame(data[offset : offset + _HEADER_BYTES])
             durations_s.add(duration_s)
             offset += size
         if size and len(durations_s) == 1:
@@ -71,19 +75,20 @@ def _next_run(data: mmap.mmap, start: int) -> int | None:
 
 
 def _frame(header: bytes) -> tuple[int, float]:
-    """The bytes and seconds of the frame that has this header."""
-    if len(header) < 7 or header[0] != 0xFF:
+    """The size in bytes and the duration in seconds of the frame with this header; zeros if it is no header."""
+    if len(header) < _HEADER_BYTES or header[0] != 0xFF:
         return _NO_FRAME
     if header[1] & 0xF6 != 0xF0:
         return _mpeg_frame(header[1], header[2])
     size, rate_code = int.from_bytes(header[3:6]) >> 5 & 0x1FFF, header[2] >> 2 & 15
-    if size < 7 or rate_code >= len(_AAC_RATES_HZ):
+    if size < _HEADER_BYTES or rate_code >= len(_AAC_RATES_HZ):
         return _NO_FRAME
     return size, 1024 * (header[6] % 4 + 1) / _AAC_RATES_HZ[rate_code]
 
 
 @cache
 def _mpeg_frame(second: int, third: int) -> tuple[int, float]:
+    """As `_frame`, from the second and third bytes of an MPEG audio header."""
     version, layer = second >> 3 & 3, 4 - (second >> 1 & 3)
     bit_rate_code, rate_code, padding = third >> 4, third >> 2 & 3, third >> 1 & 1
     if second < 0xE0 or version == 1 or layer == 4 or bit_rate_code in (0, 15) or rate_code == 3:

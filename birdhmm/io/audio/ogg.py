@@ -1,4 +1,4 @@
-"""Check the pages of an Ogg file (RFC 3533), since decoders pass over lost pages without a word."""
+"""Check the pages of an Ogg file (RFC 3533), since decoders skip lost pages silently and so shift later times."""
 
 import mmap
 import struct
@@ -9,8 +9,8 @@ from functools import lru_cache
 from birdhmm.io.audio.source import FileVersion
 
 _HEADER = struct.Struct("<5xBqIIIB")  # flags, granule position, stream, page number, checksum, segments
-_FIRST_PAGE = 2
-_OPUS_GRANULE_HZ = 48_000
+_FIRST_PAGE = 2  # the flag of a stream's first page
+_OPUS_GRANULE_HZ = 48_000  # whatever the audio's own rate
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -23,6 +23,7 @@ class Pages:
     lost_after: int | None  # the last granule position before a lost page, if more audio follows
 
     def timed_s(self, rate_hz: int) -> float:
+        """The time up to which samples have known times: that of the first lost page, or infinity."""
         if self.lost_after is None:
             return float("inf")
         return self.lost_after / (_OPUS_GRANULE_HZ if self.is_opus else rate_hz)
@@ -30,6 +31,7 @@ class Pages:
 
 @lru_cache(maxsize=256)
 def check_pages(version: FileVersion) -> Pages:
+    """Verify each page's checksum and number, as far as the first lost page."""
     expected: dict[int, int] = {}  # each stream's next page number
     streams = reached = offset = 0
     with open(version.path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

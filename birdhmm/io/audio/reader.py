@@ -16,20 +16,24 @@ from birdhmm.core.errors import InputError
 from birdhmm.core.recording import Recording
 from birdhmm.io.audio.formats import open_source
 from birdhmm.io.audio.source import AudioError, Source
-from birdhmm.io.suffixes import CONVERTERS
+from birdhmm.io.paths import CONVERTERS
 
+# A file outside these limits is refused.
 MIN_RATE_HZ, MAX_RATE_HZ = 2000, 1_000_000
 MAX_CHANNELS = 64
 _MAX_SAMPLE = 1e10  # well above integers stored unscaled as floats, and safe to square
-_MAX_BLOCK = 4_000_000  # samples of all channels
-_MAX_GAP_S = 7 * 86_400  # a longer one is a damaged timestamp or marker, and would take hours to analyse
+_MAX_BLOCK_SAMPLES = 4_000_000  # of all channels together, to bound memory
+_NO_END = 2**62  # a sample number beyond the end of any file
+_DAY_S = 86_400
+_MAX_GAP_S = 7 * _DAY_S  # a longer one is a damaged timestamp or marker, and would take hours to analyse
 
 
 class AudioReader:
-    """A recording opened for one pass. Any fault is an InputError that names it.
+    """A context manager that reads a recording once, in blocks. Any fault is an InputError that names the file.
 
-    Time for which the file holds no audio, as between an AudioMoth's triggers, is read as silence and listed in
-    `gaps_s`. A channel that the recording states wins over the one in the settings.
+    Once it is entered, `sample_rate_hz` is the file's own rate. Time for which the file holds no audio, as between an
+    AudioMoth's triggers, is read as silence and listed in `gaps_s`. A channel that the recording states wins over the
+    one in the settings.
     """
 
     def __init__(self, recording: Recording, settings: AudioSettings) -> None:
@@ -64,12 +68,16 @@ class AudioReader:
         return self.as_read().recorded_s
 
     def as_read(self) -> Recording:
+        """The recording with its sample rate, and with the duration and the gaps of what has been read so far."""
         return replace(
             self.recording, duration_s=self.duration_s, sample_rate_hz=self.sample_rate_hz, gaps_s=tuple(self.gaps_s)
         )
 
     def blocks(self, sample_rate_hz: int) -> Iterator[FloatArray]:
-        """Yield float32 arrays of shape (samples, channels)."""
+        """The audio resampled to this rate, as float32 blocks of shape (samples, channels) with full scale at 1.
+
+        There is one channel if the recording or the settings choose one, and otherwise all of the file's.
+        """
         channel = self._channel
         kept = slice(channel - 1, channel) if channel else slice(None)
         width = 1 if channel else self._channels
@@ -102,6 +110,7 @@ class AudioReader:
             raise AudioError(str(error.strerror).lower()) from None
 
     def _accept(self, source: Source) -> None:
+        """Check the source against the limits, and begin decoding at the recording's start."""
         rate_hz, channels = source.rate_hz, source.channels
         if not (rate_hz and channels):
             raise AudioError("not readable as audio")
@@ -117,13 +126,14 @@ class AudioReader:
                 "use another copy, or a stretch that ends before then"
             )
         self.sample_rate_hz, self._channels, self.seekable_s = rate_hz, channels, source.length / rate_hz
-        self._block_samples = max(1, min(round(self._settings.block_s * rate_hz), _MAX_BLOCK // channels))
+        self._block_samples = max(1, min(round(self._settings.block_s * rate_hz), _MAX_BLOCK_SAMPLES // channels))
         self._first = round(self.recording.start_s * rate_hz)
-        self._end = 2**62 if self.recording.end_s is None else round(self.recording.end_s * rate_hz)
+        self._end = _NO_END if self.recording.end_s is None else round(self.recording.end_s * rate_hz)
         size = min(self._block_samples, max(self._end - self._first, rate_hz // 10))
         self._decoded = self._stack.enter_context(closing(source.read(self._first, size)))
 
     def _stretch(self) -> Iterator[FloatArray]:
+        """The decoded blocks, trimmed to the recording's start and end, with silence in the gaps."""
         reached = self._first
         for position, block in self._decoded:
             if (resumed := min(position, self._end)) > reached:
@@ -140,7 +150,7 @@ class AudioReader:
         start_s, end_s = first / self.sample_rate_hz, end / self.sample_rate_hz
         if end_s - start_s > _MAX_GAP_S:
             raise AudioError(
-                f"damaged at {start_s:.1f} s, where its time jumps by {(end_s - start_s) / 86_400:.0f} days"
+                f"damaged at {start_s:.1f} s, where its time jumps by {(end_s - start_s) / _DAY_S:.0f} days"
             )
         self.gaps_s.append((start_s, end_s))
         for position in range(first, end, self._block_samples):
@@ -151,7 +161,7 @@ class AudioReader:
 
 
 def measure(path: str) -> tuple[float, int]:
-    """A file's exact duration, and its sample rate."""
+    """A file's exact duration in seconds, and its sample rate in Hz. It is decoded only if its header cannot tell."""
     with AudioReader(Recording(path), AudioSettings(channel=1, block_s=5)) as audio:
         if not audio.seekable_s:
             deque(audio.blocks(audio.sample_rate_hz), maxlen=0)
@@ -161,7 +171,10 @@ def measure(path: str) -> tuple[float, int]:
 def read_excerpts(
     recording: Recording, spans_s: Sequence[tuple[float, float]], settings: AudioSettings, sample_rate_hz: int
 ) -> list[FloatArray]:
-    """The samples between each start and end. A file that cannot seek is read only once."""
+    """The audio of each (start, end) in seconds from the start of the file, each of shape (samples, channels).
+
+    A file that cannot seek is decoded only once. Raises InputError if a span lies beyond the file's end.
+    """
     whole = replace(recording, start_s=min(start for start, _ in spans_s), end_s=max(end for _, end in spans_s))
     with AudioReader(whole, settings) as audio:
         if audio.seekable_s and len(spans_s) > 1:

@@ -10,15 +10,15 @@ from birdhmm.io.audio.tags import tag_bytes
 
 _FORMS = (b"RIFF", b"RF64", b"BW64")
 _WRAP = 2**32  # a chunk's size has 32 bits
-_EXTENSIBLE = 0xFFFE
+_EXTENSIBLE = 0xFFFE  # this format tag says that the real one comes later in the chunk
 # libsndfile's names, by format tag and bytes a sample
 _SUBTYPES = {
     **{(1, 1): "PCM_U8", (1, 2): "PCM_16", (1, 3): "PCM_24", (1, 4): "PCM_32"},
     **{(3, 4): "FLOAT", (3, 8): "DOUBLE", (6, 1): "ALAW", (7, 1): "ULAW"},
 }
-_KEPT = (b"fmt ", b"ds64", b"LIST", b"guan")
+_KEPT = (b"fmt ", b"ds64", b"LIST", b"guan")  # the chunks that are read
 _MAX_KEPT_BYTES = 2**16
-_MAX_CHUNKS = 200
+_MAX_CHUNKS = 200  # followed in one walk, so that a damaged file cannot make it long
 _CHUNK_NAME = re.compile(rb"(?!RIFF)[ -~]{4}")
 _METADATA_NAME = re.compile(rb"LIST|guan|wamd|id3 |ID3 |bext|iXML|axml|_PMX|cue |smpl|PEAK|JUNK|junk|PAD ")
 _TRAILER_START = re.compile(_METADATA_NAME.pattern + rb"|ID3[\2-\4]|APETAGEX|TAG")
@@ -36,13 +36,13 @@ class Wave:
     subtype: str  # empty for compressed samples
     start: int  # the samples lie from this byte to `end`
     end: int
-    header_is_right: bool
+    header_is_right: bool  # so libsndfile can be left to read the file
     info: bytes  # the LIST chunks, which hold a recorder's comment
-    guano: bytes
+    guano: bytes  # the chunk of GUANO metadata
 
 
 def read_wave(file: BinaryIO, size: int) -> Wave | None:
-    """None for another format, or if the chunks that describe the samples are missing."""
+    """The layout of a WAV file of `size` bytes. None for another format, or if the fmt or data chunk is missing."""
     head = read_at(file, 0, 12)
     if head[:4] not in _FORMS or head[8:] != b"WAVE":
         return None
@@ -90,6 +90,7 @@ def _collect(file: BinaryIO, offset: int, chunks: dict[bytes, bytes]) -> tuple[i
 
 
 def _end_of_samples(file: BinaryIO, start: int, stated_end: int, size: int) -> int:
+    """The byte after the last sample: where the header says if metadata follows, else before any trailing metadata."""
     for end in range(stated_end, size, _WRAP):
         for after in {end, end + (end - start) % 2}:
             if _METADATA_NAME.match(read_at(file, after, 4)) or _is_trailer(file, after, size):

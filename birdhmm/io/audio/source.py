@@ -1,4 +1,4 @@
-"""What every decoder gives the reader."""
+"""The interface between the decoders and the reader."""
 
 import os
 from abc import ABC, abstractmethod
@@ -18,7 +18,7 @@ class AudioError(Exception):
 
 @dataclass(frozen=True)
 class FileVersion:
-    """A file as it is now. It is the key under which what was learnt about the file is cached."""
+    """A file's path, size and times of change: the key for caching what was found out about its content."""
 
     path: str
     size: int
@@ -27,29 +27,33 @@ class FileVersion:
 
     @classmethod
     def of(cls, path: str, file: BinaryIO) -> Self:
+        """The version of `file`, which is `path` opened."""
         status = os.fstat(file.fileno())
         return cls(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class Source(ABC):
-    """An open audio file."""
+    """An audio file opened by one of the decoders."""
 
     rate_hz: int
     channels: int
     length = 0  # in samples, if it is known without decoding and any stretch reads exactly; else 0
-    timed_s = float("inf")  # damage here leaves the time of all later samples unknown
+    timed_s = float("inf")  # the time of any damage after which the times of samples are unknown
 
     @abstractmethod
     def read(self, first: int, block_samples: int) -> Blocks:
         """Blocks in order, from sample `first` or earlier. Positions jump over time for which there is no audio."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the file."""
 
     def damaged(self, position: int, cause: str) -> AudioError:
+        """The error to raise for damage at this sample."""
         return AudioError(f"damaged or cut off after {position / self.rate_hz:.1f} s ({cause.rstrip('.')})")
 
 
 def read_at(file: BinaryIO, offset: int, size: int) -> bytes:
+    """Up to `size` bytes from this offset."""
     file.seek(offset)
     return file.read(size)

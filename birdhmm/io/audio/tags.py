@@ -21,6 +21,7 @@ def tag_bytes(file: BinaryIO, offset: int) -> int:
 
 
 def after_tags(file: BinaryIO, offset: int) -> int:
+    """The offset of the first byte from here on that is not in a tag."""
     while size := tag_bytes(file, offset):
         offset += size
     return offset

@@ -9,10 +9,12 @@ import numpy as np
 from birdhmm.io.audio.riff import Wave
 from birdhmm.io.audio.source import Blocks, FileVersion, Source, read_at
 
+# A marker is one block of 16-bit samples. Its first _COUNT_BITS are 1 or -1, and give the number of blocks that it
+# stands for, lowest bit first. The rest are 0.
 _BLOCK_SAMPLES = 256
 _BLOCK_BYTES = 2 * _BLOCK_SAMPLES
 _COUNT_BITS = 32
-_SCAN_BYTES = 2**22
+_SCAN_BYTES = 2**22  # searched at a time
 _TRIGGERED_NAME = re.compile(r"\d{6}T(?!\d)")
 _TRIGGERED_COMMENT = re.compile(rb"threshold|trigger", re.IGNORECASE)
 
@@ -21,7 +23,10 @@ Markers = tuple[tuple[int, int], ...]  # the stored sample at which each lies, a
 
 @lru_cache(maxsize=32)
 def find_markers(version: FileVersion, wave: Wave) -> Markers:
-    """A file that only might be triggered is searched to its end only if its beginning holds a marker."""
+    """The markers of an AudioMoth file, and none for any other.
+
+    Unless its name or comment says that it is triggered, the search ends if the first _SCAN_BYTES hold no marker.
+    """
     named = _TRIGGERED_NAME.search(PurePath(version.path).stem.upper())
     from_audiomoth = b"AudioMoth" in wave.info + wave.guano
     if (wave.subtype, wave.channels, wave.start % 2) != ("PCM_16", 1, 0) or not (named or from_audiomoth):

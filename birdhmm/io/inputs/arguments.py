@@ -17,16 +17,19 @@ from birdhmm.io.audio import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 
 
 def wrong_type(name: str, wanted: str, value: object) -> InputError:
+    """The error for an argument `name` that should have been what `wanted` describes."""
     return InputError(f"{name} must be {wanted}, not {' '.join(reprlib.repr(value).split())}")
 
 
 def as_path(name: str, value: object) -> Path:
+    """A str or path-like argument as a Path."""
     if not isinstance(value, str | os.PathLike) or "\0" in str(value):
         raise wrong_type(name, "a str or a Path", value)
     return Path(os.fsdecode(value))
 
 
 def as_jobs(value: object) -> int | None:
+    """A number of processes from 1, or None for all CPUs."""
     if value is None:
         return None
     if not isinstance(value, Integral) or int(value) < 1:
@@ -35,6 +38,7 @@ def as_jobs(value: object) -> int | None:
 
 
 def as_overrides(value: object) -> list[str]:
+    """A list of `key=value` texts. A single string is refused, since it would be read letter by letter."""
     if _is_series(value):
         items = list(value)
         if all(isinstance(item, str) for item in items):
@@ -43,6 +47,7 @@ def as_overrides(value: object) -> list[str]:
 
 
 def as_sample_rate(value: object) -> int:
+    """A whole number of Hz, within the limits for audio files."""
     if not isinstance(value, Real) or not (isinstance(value, Integral) or float(value).is_integer()):
         raise wrong_type("the sample rate", "a whole number of Hz", value)
     rate_hz = int(value) if isinstance(value, Integral) else int(float(value))
@@ -52,7 +57,7 @@ def as_sample_rate(value: object) -> int:
 
 
 def as_samples(value: ArrayLike) -> FloatArray:
-    """A float32 copy of shape (samples, channels)."""
+    """Finite real samples as a float32 copy of shape (samples, channels)."""
     try:
         given = np.asarray(value)
     except (TypeError, ValueError):

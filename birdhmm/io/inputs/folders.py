@@ -14,9 +14,8 @@ from birdhmm.core.recording import ABSENT, ALL_SPECIES, Recording
 from birdhmm.io.annotations import is_annotation_file, read_annotations
 from birdhmm.io.annotations.marks import Annotations, Mark, NoLabelsError
 from birdhmm.io.annotations.pairing import AudioBeside, AudioNames
-from birdhmm.io.annotations.selections import by_best_author, list_selections
-from birdhmm.io.paths import absolute
-from birdhmm.io.suffixes import AUDIO_SUFFIXES, CONVERTERS, UNREADABLE_SUFFIXES
+from birdhmm.io.annotations.selections import list_selections, usable_as_labels
+from birdhmm.io.paths import AUDIO_SUFFIXES, CONVERTERS, UNREADABLE_SUFFIXES, absolute
 from birdhmm.io.tables.manifest import Listed
 from birdhmm.io.tables.selection import Selection
 
@@ -28,21 +27,23 @@ Paired = tuple[Annotations, str | None]  # with the recording that the file is n
 
 @dataclass(frozen=True)
 class Folder:
-    """What a folder holds, at any depth. Its first level of subfolders names the labels."""
+    """The files under a folder, at any depth. The names of its first level of subfolders are labels."""
 
     root: Path
 
     @cached_property
     def files(self) -> list[Path]:
+        """Every file that is not hidden, in sorted order."""
         return list(_files(self.root, frozenset()))
 
     @cached_property
     def audio(self) -> list[Path]:
+        """The files with the suffix of a readable audio format."""
         return [path for path in self.files if path.suffix.lower() in AUDIO_SUFFIXES]
 
     @cached_property
     def subfolders(self) -> dict[str, str]:
-        """Of each recording, by absolute path."""
+        """The first-level subfolder of each recording, by its absolute path; empty for one that lies in the root."""
         return {absolute(path): self.subfolder_of(path) for path in self.audio}
 
     @cached_property
@@ -57,16 +58,18 @@ class Folder:
         return [name] if is_prose or not parts else parts
 
     def is_unclear(self, name: str) -> bool:
+        """Whether a name with a comma could be either one species or several."""
         return ", " in name and not all(map(self._is_label, name.split(",")))
 
     def _is_label(self, part: str) -> bool:
         return _species_key(part) in self._plain_labels or means_background(part) or bool(absent_species(part.strip()))
 
     def columns_of(self, name: str, *, species: bool) -> list[dict[str, str]]:
-        """Of each label in a subfolder's name."""
+        """A manifest row's columns for each label in a subfolder's name. Without `species`, the name is one label."""
         return _species_columns(self.parts_of(name)) if species else [{"species": name}]
 
     def subfolder_of(self, path: Path) -> str:
+        """The name of the first-level subfolder that holds a file, or empty."""
         parts = path.relative_to(self.root).parts
         return parts[0].strip() if len(parts) > 1 else ""
 
@@ -84,10 +87,10 @@ class Folder:
                 if not (is_boxes or (path.suffix.lower() != ".txt" and not names.named_by(path))):
                     raise
                 log.warning("passed over: %s", error)
-        return by_best_author(files)
+        return usable_as_labels(files)
 
     def paired(self, files: Sequence[Annotations]) -> list[Paired]:
-        """Those of the files that are of this folder's recordings."""
+        """The annotation files that belong to this folder's recordings, each with the recording it is named after."""
         beside, anywhere = AudioBeside(), AudioNames(self.subfolders)
         pairs = []
         for file in files:
@@ -100,8 +103,8 @@ class Folder:
                 log.warning("%s: goes with no recording in %s, so it is passed over", file.path, self.root)
         return pairs
 
-    def disagreement(self, pairs: Sequence[Paired]) -> Mark | None:
-        """A mark in a subfolder whose name is none of the labels that are marked there, such as a site's."""
+    def conflicting_mark(self, pairs: Sequence[Paired]) -> Mark | None:
+        """A mark whose subfolder is named after none of the labels marked in it, as a site's folder is; or None."""
         marks = defaultdict(list)
         for file, own in pairs:
             for mark in file.marks:
@@ -116,11 +119,15 @@ class Folder:
 
 
 def list_folder(root: Path, selection: Selection, *, labelled: bool, species: bool) -> Iterator[Listed]:
-    """With `species`, subfolders are named as for BirdNET-Analyzer, and annotation files may give the labels."""
+    """A folder's recordings, once for each label. `labelled` and `species` are as for `list_inputs`.
+
+    With `species`, subfolders are named as for BirdNET-Analyzer, and annotation files may give the labels. Raises
+    InputError if the two disagree and --labels does not choose.
+    """
     folder = Folder(root)
     _report_unread(folder, selection, species=species)
     if labelled:
-        _report_lost(folder, selection, species=species)
+        _report_empty(folder, selection, species=species)
     if not folder.audio:
         yield Listed(Recording(absolute(root)), str(root), f"{root}: no audio files in this folder")
         return
@@ -130,7 +137,7 @@ def list_folder(root: Path, selection: Selection, *, labelled: bool, species: bo
         if selection.labels_from:
             if not pairs:
                 raise UsageError(f"{root}: --labels annotations, but no annotation file goes with a recording there")
-        elif mark := folder.disagreement(pairs):
+        elif mark := folder.conflicting_mark(pairs):
             raise InputError(
                 f"{root}: the labels could be the names of its folders, or the annotations, such as {mark.label} in "
                 f"{mark.where}; choose with --labels folders or --labels annotations"
@@ -151,11 +158,11 @@ def list_folder(root: Path, selection: Selection, *, labelled: bool, species: bo
 
 
 def warn_of_labels(root: Path, selection: Selection) -> None:
-    """For commands that carry folders' names along as labels, and cannot know whether they will be learnt."""
+    """Warn of anything doubtful in a folder's labels, for a command that stores them without using them."""
     if selection.labels_from == "annotations" or not root.is_dir() or (root / "wav.scp").is_file():
         return
     folder = Folder(root)
-    _report_lost(folder, selection, species=True)
+    _report_empty(folder, selection, species=True)
     _report_commas(folder, folder.audio)
     if selection.labels_from:
         return
@@ -175,7 +182,7 @@ def warn_of_labels(root: Path, selection: Selection) -> None:
 
 
 def _species_columns(labels: Sequence[str]) -> list[dict[str, str]]:
-    """For the labels of one folder, such as `Wren`, `-Wren` or `Noise`."""
+    """Manifest columns for the labels in one folder's name, such as `Wren`, `-Wren` or `Noise`."""
     parts = list({label_key(label): label for label in labels}.values())
     absent = ",".join(filter(None, map(absent_species, parts)))
     present = [part for part in parts if not (absent_species(part) or means_background(part))]
@@ -212,7 +219,7 @@ def _is_wanted(name: str, folder: Folder, selection: Selection, *, species: bool
 
 
 def _report_unread(folder: Folder, selection: Selection, *, species: bool) -> None:
-    """Name the audio that cannot be read and has no converted copy."""
+    """Log an error for audio in a format that cannot be read, unless a converted copy lies beside it."""
     converted = {path.with_suffix("") for path in folder.audio}
     unread = defaultdict(list)
     for path in folder.files:
@@ -227,8 +234,8 @@ def _report_unread(folder: Folder, selection: Selection, *, species: bool) -> No
             )
 
 
-def _report_lost(folder: Folder, selection: Selection, *, species: bool) -> None:
-    """Name the labels that have no recording."""
+def _report_empty(folder: Folder, selection: Selection, *, species: bool) -> None:
+    """Warn of subfolders that hold no readable recording."""
     if not folder.audio or selection.labels_from == "annotations":
         return
     readable = set(folder.subfolders.values())

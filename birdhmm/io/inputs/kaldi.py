@@ -1,4 +1,4 @@
-"""Kaldi data directories."""
+"""Read Kaldi data directories."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,15 @@ from pathlib import Path
 
 from birdhmm.core.errors import InputError
 from birdhmm.core.recording import CHANNEL
-from birdhmm.io.tables.cells import channel_in
 from birdhmm.io.tables.manifest import Listed, listed_row
 from birdhmm.io.tables.selection import Selection
-from birdhmm.io.tables.text import Row, read_text
+from birdhmm.io.tables.text import Row, channel_in, read_text
 
 _TO_THE_END = re.compile(r"-1([.,]0*)?(e[+-]?0+)?", re.IGNORECASE)
 
 
 def read_kaldi(folder: Path, selection: Selection, *, labelled: bool) -> Iterator[Listed]:
-    """`wav.scp`, with `segments` if present. The speaker in `utt2spk` is the species."""
+    """The recordings of `wav.scp`, cut by `segments` if that is present. The speaker in `utt2spk` is the species."""
     files = _entries(folder / "wav.scp")
     labels = _entries(folder / "utt2spk") if labelled or (folder / "utt2spk").exists() else {}
     for where, value in files.values():
@@ -36,7 +35,7 @@ def read_kaldi(folder: Path, selection: Selection, *, labelled: bool) -> Iterato
 
 
 def _segment(name: str, where: str, value: str, files: dict[str, tuple[str, str]]) -> Row:
-    """As extract-segments reads it: an end of -1 is the end of the file, and channels count from 0."""
+    """A line of `segments` as a manifest row. An end of -1 is the end of the file, and channels count from 0."""
     file, *fields = value.split()
     if len(fields) not in (2, 3):
         raise InputError(
@@ -52,7 +51,7 @@ def _segment(name: str, where: str, value: str, files: dict[str, tuple[str, str]
 
 
 def _entries(path: Path) -> dict[str, tuple[str, str]]:
-    """Each name's place in the file, and its value."""
+    """The lines of a Kaldi table, as {key: (place for messages, value)}."""
     entries: dict[str, tuple[str, str]] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         where, fields = f"{path}, line {number}", line.strip().split(maxsplit=1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 @cache
 def code_digest() -> str:
-    """Of the modules, the report's templates, the presets and the built-in detector."""
+    """16 hex digits that cover the modules, the report's templates, the presets and the built-in detector."""
     digest = hashlib.sha256()
     for package in ("birdhmm", "birdhmm.conf"):
         for path in sorted(Path(str(files(package))).rglob("[!.]*")):

@@ -1,4 +1,4 @@
-"""Write a file so that a killed job or a full disk leaves the earlier one whole."""
+"""Write files and folders atomically, so that a killed job or a full disk leaves the earlier output whole."""
 
 import os
 import sys
@@ -7,14 +7,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from birdhmm.core.errors import InputError, UsageError
 from birdhmm.io.output.ownership import claiming, current_claim, record_output, require_replaceable
 from birdhmm.io.output.receipts import keep_receipt, receipt_for, visible_files
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 def check_output(path: Path | None, inputs: Iterable[str | Path | None]) -> None:
-    """Before the work begins, refuse an output that would destroy something or cannot be written."""
+    """Raise InputError for an output that is one of the inputs, may not be replaced, or cannot be written.
+
+    Call it before the work begins. A path of None is standard output, and always passes.
+    """
     if path is None:
         return
     if path.exists():
@@ -30,12 +37,25 @@ def check_output(path: Path | None, inputs: Iterable[str | Path | None]) -> None
 
 
 def write_text(path: Path | None, text: str) -> None:
-    """To a file, or to standard output."""
+    """Write UTF-8 text to a file, or to standard output if `path` is None."""
     if path is None:
         sys.stdout.write(text)
         return
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
+
+
+def picture_format(path: Path) -> str:
+    """The matplotlib format that a path's suffix names. Raises UsageError for any other suffix."""
+    if (suffix := path.suffix.lower()) not in (".png", ".pdf", ".svg", ".jpg"):
+        raise UsageError(f"{path}: a picture's name must end in .png, .pdf, .svg or .jpg")
+    return suffix[1:]
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    """Write a figure in the format that the path's suffix names."""
+    with replacing(path) as temporary:
+        figure.savefig(temporary, format=picture_format(path))
 
 
 @contextmanager
@@ -94,7 +114,7 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """A temporary folder on the output's disk, since a cluster node's own may be small."""
+    """Yield a temporary folder on the output's disk, since a cluster node's own may be small."""
     folder = path.resolve().parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -105,4 +125,5 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 
 
 def cannot_write(path: Path, error: OSError) -> InputError:
+    """The one-line error for a failure to write `path`."""
     return InputError(f"{path}: cannot write: {os.strerror(error.errno) if error.errno else error}")

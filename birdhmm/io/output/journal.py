@@ -11,32 +11,38 @@ from birdhmm.io.output.code_digest import code_digest
 from birdhmm.io.output.files import cannot_write
 
 Rows = list[Sequence[object]]
+_MAX_NAME_CHARACTERS = 200  # of the output's name in the journal's, since file names are limited in length
 
 
 class Journal:
-    """A line for each finished item: a digest of its key and of birdhmm's code, a space, and its rows as JSON."""
+    """The result rows of each item that an earlier run finished, by key. With no file, it keeps nothing.
+
+    The file has a line for each item: a digest of its key and of birdhmm's code, a space, and its rows as JSON. A key
+    is anything with a stable repr.
+    """
 
     def __init__(self, file: BinaryIO | None) -> None:
         self._file = file
-        self._places: dict[bytes, int] = {}
+        self._offsets: dict[bytes, int] = {}
         if file:
-            place = file.seek(0)
+            offset = file.seek(0)
             for line in file:
                 if not line.endswith(b"]\n") or b"\0" in line:  # the write was cut off
                     break
-                self._places[line.partition(b" ")[0]] = place
-                place += len(line)
-            file.truncate(place)
+                self._offsets[line.partition(b" ")[0]] = offset
+                offset += len(line)
+            file.truncate(offset)
 
     def __contains__(self, key: object) -> bool:
-        return _digest(key) in self._places
+        return _digest(key) in self._offsets
 
     def __getitem__(self, key: object) -> Rows:
         assert self._file
-        self._file.seek(self._places[_digest(key)])
+        self._file.seek(self._offsets[_digest(key)])
         return json.loads(self._file.readline().partition(b" ")[2])
 
     def add(self, key: object, rows: Rows) -> None:
+        """Record a finished item for a later run. This run's `in` does not see it."""
         if self._file:
             self._file.write(b"%b %b\n" % (_digest(key), json.dumps(rows).encode()))
             self._file.flush()
@@ -44,11 +50,11 @@ class Journal:
 
 @contextmanager
 def journal_beside(output: Path | None) -> Iterator[Journal]:
-    """It is deleted if the block succeeds. Standard output has none."""
+    """Open the hidden journal of an output, and delete it if the block succeeds. Standard output has none."""
     if output is None:
         yield Journal(None)
         return
-    path = output.with_name(f".{output.name[:200]}.resume")
+    path = output.with_name(f".{output.name[:_MAX_NAME_CHARACTERS]}.resume")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:

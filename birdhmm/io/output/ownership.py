@@ -1,7 +1,7 @@
 """Which existing files an output may replace without --force.
 
 They are result tables, archives of the output's own kind, and other files of that kind whose receipt shows that nobody
-has changed them. Each command states the kind of its output with `claiming`, and `output.replacing` applies the rule.
+has changed them. Each command states the kind of its output with `claiming`, and `files.replacing` applies the rule.
 """
 
 import csv
@@ -16,7 +16,7 @@ import h5py
 
 from birdhmm.core.errors import UsageError
 from birdhmm.io.output.receipts import drop_receipt, keep_receipt, receipt_for, was_changed
-from birdhmm.io.suffixes import AUDIO_SUFFIXES
+from birdhmm.io.paths import AUDIO_SUFFIXES
 
 # A result table is known by the columns that it begins with.
 RESULT_TABLES = {
@@ -32,20 +32,20 @@ RESULT_TABLES = {
 _USUAL_COLUMN = re.compile(
     r"zone|audio_channel|selection_(low|high)_hz|hmm|match_z|example_(path|start_s)|score[ _].*", re.DOTALL
 )
-# How the outputs begin that only sum up other files. These need no receipt to be known.
+# The first bytes of the outputs that only summarise other files. These are recognised without a receipt.
 _HEADS = {
     "report": rb"(?s)<!doctype html>\n.*content=\"default-src 'none'; img-src data:; media-src data:;",
     "score": rb"species +n  correct  recall %|by (files|segments of \S+ s) +(true  said|%  95% interval)"
     rb'|\{\n  "(accuracy": \{\n    "value|references": \d+,\n  "no_result)"',
     "info": rb'kind: \w+\nformat|\{\n  "kind": "\w+",\n  "format',
 }
-_HEAD_BYTES = 300
-_MAX_HEADER_BYTES = 1_000_000
+_HEAD_BYTES = 300  # enough for _HEADS
+_MAX_HEADER_BYTES = 1_000_000  # of a table's header, which may have a column for each species
 
 
 @dataclass(frozen=True)
 class Claim:
-    """What is being written."""
+    """A description of the output being written, which decides what it may replace."""
 
     kind: str  # that of an archive, with "hmms" for a model before calibration; or else the command's name
     force: bool = False
@@ -59,7 +59,7 @@ _claim: ContextVar[Claim | None] = ContextVar("claim", default=None)
 
 @contextmanager
 def claiming(claim: Claim | None) -> Iterator[None]:
-    """Every file written inside the block is this kind of output. With None, files are written unchecked."""
+    """Apply a claim to every file written inside the block. With None, files are written unchecked."""
     token = _claim.set(claim)
     try:
         yield
@@ -68,11 +68,15 @@ def claiming(claim: Claim | None) -> Iterator[None]:
 
 
 def current_claim() -> Claim:
+    """The claim in force, or outside `claiming` one that may replace anything."""
     return _claim.get() or Claim("", force=True)
 
 
 def claim_from(inputs: Sequence[Path]) -> Claim:
-    """The current claim, for a stage that works recording by recording: what it makes of one shard is that shard."""
+    """The current claim, with the shard of the input archive if there is just one.
+
+    A stage that works recording by recording turns shard K/N of its input into shard K/N of its output.
+    """
     claim = current_claim()
     if len(inputs) == 1 and not claim.shard and archive_kind(inputs[0]):
         return replace(claim, shard=shard_of(inputs[0]))
@@ -80,6 +84,7 @@ def claim_from(inputs: Sequence[Path]) -> Claim:
 
 
 def require_replaceable(path: Path) -> None:
+    """Raise UsageError unless the current claim may write to `path`."""
     claim = current_claim()
     if claim.force:
         return
@@ -91,7 +96,7 @@ def require_replaceable(path: Path) -> None:
 
 
 def record_output(path: Path, new: Path) -> None:
-    """Call this before `new` replaces `path`. Only a file that cannot speak for itself gets a receipt."""
+    """Keep a receipt for `new`, unless its content alone shows what it is. Call this before it replaces `path`."""
     claim = current_claim()
     if not claim.kind:
         return
@@ -102,7 +107,7 @@ def record_output(path: Path, new: Path) -> None:
 
 
 def archive_kind(path: Path) -> str:
-    """As for a Claim, in any format version. Empty for a file that is no readable archive."""
+    """An archive's kind as a Claim names it, in any format version. Empty for a file that is no readable archive."""
     try:
         with h5py.File(path, "r", locking=False) as file:
             kind = str(file.attrs.get("kind", "")) if "format_version" in file.attrs else ""
@@ -135,9 +140,10 @@ def _protected(path: Path, claim: Claim) -> str:
 
 
 def _added_columns(path: Path) -> list[str] | None:
-    """Those of a result table beyond the usual ones, or None for any other file.
+    """The columns of a result table beyond the usual ones, or None for any other file.
 
-    A table that a spreadsheet has saved again, with a byte-order mark or CRLF, may hide a person's edits.
+    A table that a spreadsheet has saved again, with a byte-order mark or CRLF, may hide a person's edits, so it gives
+    None too.
     """
     with path.open("rb") as file:
         header = file.readline(_MAX_HEADER_BYTES).decode(errors="replace").removesuffix("\n")

@@ -1,4 +1,4 @@
-"""A hidden file beside an output that says what birdhmm wrote there, so that a person's later edits can be told."""
+"""Receipts: hidden files that hold the checksum of an output, so that a person's later edits can be detected."""
 
 import hashlib
 import json
@@ -7,17 +7,21 @@ import uuid
 from pathlib import Path
 from typing import NamedTuple
 
+_MAX_NAME_BYTES = 240  # of an output's name in its receipt's, which must fit in 255
+
 
 class Receipt(NamedTuple):
-    kind: str
+    """What birdhmm wrote at a path."""
+
+    kind: str  # as in a Claim
     shard: str  # K/N, or empty for a whole output
     sha256: str
 
 
 def receipt_for(path: Path) -> Receipt | None:
-    """The receipt of a file or folder that is still as birdhmm wrote it."""
+    """The receipt of a file or folder that is still as birdhmm wrote it, or else None."""
     try:
-        kept = [Receipt(**entry) for entry in json.loads(_place(path).read_bytes())]
+        kept = [Receipt(**entry) for entry in json.loads(_receipt_path(path).read_bytes())]
         digest = _digest(path)
     except (OSError, ValueError, TypeError):
         return None
@@ -26,13 +30,13 @@ def receipt_for(path: Path) -> Receipt | None:
 
 def was_changed(path: Path) -> bool:
     """Whether birdhmm wrote the file, and it has been changed since."""
-    return _place(path).exists() and not receipt_for(path)
+    return _receipt_path(path).exists() and not receipt_for(path)
 
 
 def keep_receipt(path: Path, new: Path, kind: str, shard: str = "") -> None:
-    """Call this before `new` replaces `path`. The earlier receipt stays too, in case a kill comes between."""
+    """Write the receipt for `new`, before it replaces `path`. The earlier one stays too, in case of a kill between."""
     receipts = [Receipt(kind, shard, _digest(new)), *filter(None, [receipt_for(path)])]
-    place = _place(path)
+    place = _receipt_path(path)
     temporary = place.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
         temporary.write_text(json.dumps([receipt._asdict() for receipt in receipts]), encoding="utf-8")
@@ -42,20 +46,21 @@ def keep_receipt(path: Path, new: Path, kind: str, shard: str = "") -> None:
 
 
 def drop_receipt(path: Path) -> None:
-    _place(path).unlink(missing_ok=True)
+    """Delete the receipt of `path`, if it has one."""
+    _receipt_path(path).unlink(missing_ok=True)
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """At any depth, relative to the folder."""
+    """The files under a folder that are not hidden, at any depth, sorted and relative to it."""
     found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     return sorted(path for path in found if not any(part.startswith(".") for part in path.parts))
 
 
-def _place(path: Path) -> Path:
+def _receipt_path(path: Path) -> Path:
     target = path.resolve()
     if target.is_dir():
         return target / ".birdhmm"
-    return target.with_name(f".{os.fsdecode(os.fsencode(target.name)[:240])}.birdhmm")
+    return target.with_name(f".{os.fsdecode(os.fsencode(target.name)[:_MAX_NAME_BYTES])}.birdhmm")
 
 
 def _digest(path: Path) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 
 def spool(items: Iterable[object], folder: Path) -> Path:
+    """Pickle the items one by one into a new file in `folder`, and return its path."""
     path = folder / uuid.uuid4().hex
     with path.open("wb") as file:
         for item in items:
@@ -16,6 +17,7 @@ def spool(items: Iterable[object], folder: Path) -> Path:
 
 
 def unspool(path: Path) -> Iterator[Any]:
+    """Yield the items that `spool` wrote, and then delete the file."""
     with path.open("rb") as file:
         while file.peek(1):
             yield pickle.load(file)

@@ -1,1 +1,1 @@
-"""CSV tables: manifests and results."""
+"""CSV tables: manifests, results, and the choice of rows by --where."""

@@ -1,4 +1,4 @@
-"""CSV manifests."""
+"""Manifests: CSV tables with a row for each recording, stretch or selection."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -9,30 +9,31 @@ from birdhmm.core.errors import InputError
 from birdhmm.core.labels import is_missing
 from birdhmm.core.recording import CHANNEL, GUESS, UTTERANCE, Recording
 from birdhmm.io.paths import locate
-from birdhmm.io.tables.cells import channel_in
 from birdhmm.io.tables.places import OWN_TIMES, TimeColumns, band_of, focus_of, time_columns
 from birdhmm.io.tables.selection import Selection
-from birdhmm.io.tables.text import Row, first_lines, possible_headers, read_table, write_table
+from birdhmm.io.tables.text import Row, channel_in, first_lines, possible_headers, read_table, write_table
 
 _BAND = ("low_hz", "high_hz")
 # How decode's tables of events and of notes begin.
-_DETECTIONS = [["path", "start_s", "end_s", "species", score, *_BAND] for score in ("confidence", "score")]
+_DETECTION_COLUMNS = [["path", "start_s", "end_s", "species", score, *_BAND] for score in ("confidence", "score")]
 
 
 @dataclass(frozen=True)
 class Listed:
-    """A recording, and the place that named it."""
+    """A recording as an input listed it, with the place in that input for messages."""
 
     recording: Recording
     where: str
     missing: str = ""  # if the file is absent, the message that says so
 
     def labelled(self, label: str, **columns: str) -> "Listed":
+        """A copy with another label, and with these manifest columns added."""
         recording = replace(self.recording, label=label, columns={**self.recording.columns, **columns})
         return replace(self, recording=recording)
 
 
 def read_manifest(path: Path, selection: Selection, *, labelled: bool) -> Iterator[Listed]:
+    """The rows that `selection` keeps. With `labelled`, a row without a label raises InputError."""
     if path.suffix.lower() == ".txt" and not any("path" in names for *_, names in possible_headers(first_lines(path))):
         raise InputError(
             f"{path}: not a manifest, which has a 'path' column, nor a Raven table, "
@@ -48,7 +49,7 @@ def read_manifest(path: Path, selection: Selection, *, labelled: bool) -> Iterat
     for row in table.rows:
         if not selection.keeps(row.cells, path):
             continue
-        if table.columns[:7] in _DETECTIONS:
+        if table.columns[: len(_DETECTION_COLUMNS[0])] in _DETECTION_COLUMNS:
             row.cells.setdefault(GUESS, row.cells["species"])
         entry = listed_row(row, path.parent, "the manifest", label_column, labelled=labelled, times=times)
         yield replace(entry, recording=entry.recording.accepted()) if selection.label_column else entry
@@ -57,7 +58,10 @@ def read_manifest(path: Path, selection: Selection, *, labelled: bool) -> Iterat
 def listed_row(
     row: Row, base: Path, base_name: str, label_column: str | None, *, labelled: bool, times: TimeColumns = OWN_TIMES
 ) -> Listed:
-    """Relative paths start from `base`, which messages call `base_name`."""
+    """The recording of one manifest row. A row with a band becomes a selection.
+
+    Relative paths start from `base`, which messages call `base_name`.
+    """
     written = row.cells["path"]
     if not written or "\0" in written:
         raise InputError(f"{row.where}: {'the path is not text' if written else 'empty path'}")
@@ -78,6 +82,7 @@ def listed_row(
 
 
 def require_filled(label: str, column: str, where: str) -> None:
+    """Raise InputError if a label is empty, or stands for a missing value as NA does."""
     if is_missing(label):
         fault = f"{column} is {label}, which stands for a missing value" if label else f"empty {column}"
         raise InputError(
@@ -86,6 +91,7 @@ def require_filled(label: str, column: str, where: str) -> None:
 
 
 def write_manifest(path: Path | None, recordings: Sequence[Recording]) -> None:
+    """Write recordings with all their columns, so that `read_manifest` gives them back. None is standard output."""
     rows = []
     for recording in recordings:
         row: dict[str, object] = {"path": recording.path, "species": recording.label}
@@ -102,7 +108,7 @@ def write_manifest(path: Path | None, recordings: Sequence[Recording]) -> None:
 
 
 def with_file_stamp(recording: Recording) -> Recording:
-    """Add the file's size and time of change to its columns."""
+    """A copy with the file's size and time of change as columns, so that a manifest changes when its audio does."""
     status = os.stat(recording.path) if os.path.exists(recording.path) else None
     stamp = {"bytes": str(status.st_size), "changed": f"{status.st_mtime:.3f}"} if status else {}
     return replace(recording, columns={**recording.columns, **stamp})

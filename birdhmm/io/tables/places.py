@@ -1,4 +1,4 @@
-"""Where in its file a row lies: the columns that give its times, and its band."""
+"""A row's time and frequency band, under whichever column names other tools and people give them."""
 
 import logging
 import math
@@ -9,11 +9,11 @@ from pathlib import Path
 
 from birdhmm.core.errors import InputError
 from birdhmm.core.recording import ANY_HZ, FOCUS
-from birdhmm.io.tables.cells import number_in
-from birdhmm.io.tables.text import Row, Table
+from birdhmm.io.tables.text import Row, Table, number_in
 
 log = logging.getLogger(__name__)
 
+# Column names are matched in lower case, without spaces or punctuation.
 _MILLISECONDS = "ms|msec|millis|milliseconds"
 _UNIT = rf"(?:in)?(?:{_MILLISECONDS}|s|secs?|seconds?)?"
 _START = re.compile(rf"(?:(?:t|time)?(?:start|begin|onset)(?:time)?|[tx]min){_UNIT}")
@@ -23,6 +23,7 @@ _DURATION = re.compile(rf"(?:duration|dur|length|deltatime){_UNIT}")
 _FROM, _TO = re.compile(f"from{_UNIT}"), re.compile(f"to{_UNIT}")
 _OTHER_UNIT = re.compile(r"(start|begin|onset|end|offset)(time)?(samples?|frames?|index|mins?|minutes?|h|hours?|hms)")
 _LIKE_A_TIME = re.compile(r"start|begin|onset|offset|time|(?<![a-z])(end|from|t)(?![a-z])")
+# These two are matched against cells.
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}.*|\d{8}[T_ ]\d+.*")
 _POSITION = re.compile(r"[\d.,]+ ?s?|\d+:\d\d([.,]\d+)?")
 
@@ -36,11 +37,12 @@ class TimeColumns:
     duration: str = ""
 
     def times_s(self, row: Row) -> tuple[float | None, float | None]:
+        """A row's start and end in seconds, each None if it is not given."""
         start_s, end_s, duration_s = (_seconds(row, name) for name in (self.start, self.end, self.duration))
         return start_s, end_s if duration_s is None else round((start_s or 0) + duration_s, 9)
 
     def stretch(self, row: Row) -> tuple[float, float | None]:
-        """Start and end. No end means the end of the file."""
+        """A row's start and end in seconds, checked to be in order. An end of None is the end of the file."""
         start_s, end_s = self.times_s(row)
         start_s = start_s or 0.0
         if end_s is not None and end_s <= start_s:
@@ -53,7 +55,7 @@ OWN_TIMES, SELECTION_TIMES = TimeColumns(), TimeColumns(*FOCUS[:2])
 
 
 def named_times(columns: Sequence[str], source: object) -> TimeColumns:
-    """The time columns, by their names alone."""
+    """The time columns among these names. Raises InputError, naming `source`, if two could be the same time."""
 
     def named(pattern: re.Pattern[str], own: str = "") -> str:
         found = [own] if own in columns else [name for name in columns if pattern.fullmatch(_letters(name))]
@@ -74,7 +76,7 @@ def named_times(columns: Sequence[str], source: object) -> TimeColumns:
 
 
 def time_columns(table: Table, path: Path) -> TimeColumns:
-    """The time columns. One that looks like a time in the recording and is not used is named."""
+    """A table's time columns, by their names and values. Warns of a column that looks like a time and is not used."""
     values = {name: next(filter(None, (row.cells[name] for row in table.rows)), "") for name in table.columns}
     dated = [name for name, value in values.items() if _DATE.fullmatch(value)]
     times = named_times([name for name in table.columns if name not in dated], path)
@@ -98,7 +100,7 @@ def time_columns(table: Table, path: Path) -> TimeColumns:
 
 
 def band_of(row: Row, low: str, high: str) -> tuple[float, float]:
-    """In Hz. An empty cell leaves that side open."""
+    """A row's low and high frequency in Hz, from these two columns. An empty cell leaves that side open."""
     low_hz, high_hz = number_in(row, low) or 0.0, number_in(row, high) or ANY_HZ
     if high_hz < low_hz:
         raise InputError(f"{row.where}: {high} ({high_hz:g}) must not be below {low} ({low_hz:g})")
@@ -106,7 +108,7 @@ def band_of(row: Row, low: str, high: str) -> tuple[float, float]:
 
 
 def focus_of(row: Row) -> tuple[float, float, float, float] | None:
-    """The selection in a row that `list` wrote."""
+    """The selection box (start_s, end_s, low_hz, high_hz) in a row that `birdhmm list` wrote, if it has one."""
     if not row.cells.get(FOCUS[0]):
         return None
     start_s, end_s = SELECTION_TIMES.stretch(row)

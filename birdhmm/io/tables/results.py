@@ -1,4 +1,4 @@
-"""Result tables: decisions, and tracks for other tools."""
+"""Read the tables that decode writes, and write tracks as a table."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,41 +15,41 @@ from birdhmm.core.recording import CHANNEL, FOCUS, Detection, Recording
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.io.audio.clock import time_in
 from birdhmm.io.paths import locate
-from birdhmm.io.tables.cells import channel_in, number_in
 from birdhmm.io.tables.places import OWN_TIMES
 from birdhmm.io.tables.selection import Selection
-from birdhmm.io.tables.text import Row, column_key, read_table, stream_table, write_table
+from birdhmm.io.tables.text import Row, channel_in, column_key, number_in, read_table, stream_table, write_table
 
 TRACK_COLUMNS = ("path", "track", "time_s", "frequency_hz", "level_db")
 
 
 @dataclass(frozen=True)
 class Result:
-    """A row of `decode`'s table, as read back."""
+    """The decision for one recording, as read back from decode's table."""
 
     recording: Recording
-    species: str
+    species: str  # or "unknown"
     confidence: float | None
-    best_guess: str
+    best_guess: str  # the best species whatever the threshold; empty if nothing was detected
     where: str
     band_hz: tuple[float | None, ...] = ()  # of a selection
     scores: Mapping[str, float | None] = field(default_factory=dict)  # from --all-scores, by the column's key
 
     def score(self, species: str) -> float:
-        """Without --all-scores, only the best guess has one."""
+        """A species' confidence. Without --all-scores only the best guess has one, and the others score 0."""
         guessed = self.confidence if label_key(self.best_guess) == label_key(species) else 0
         return self.scores.get(column_key(f"score {species}"), guessed) or 0.0
 
 
 def read_decisions(path: Path) -> list[Result]:
+    """The rows of decode's table of one decision a recording."""
     table = read_table(path)
     if not {"species", "best_guess"} <= set(table.columns):
         raise InputError(f"{path}: not a table from birdhmm decode, which has species and best_guess columns")
     results, scored = [], [name for name in table.columns if name.startswith("score_")]
     for row in table.rows:
         cells = row.cells
-        audio, heard = _audio(row, locate(cells["path"], Path())), {CHANNEL: str(channel_in(row, CHANNEL))}
-        recording = Recording(audio, "", cells.get("id", ""), *OWN_TIMES.stretch(row), heard)
+        audio, columns = _audio(row, locate(cells["path"], Path())), {CHANNEL: str(channel_in(row, CHANNEL))}
+        recording = Recording(audio, "", cells.get("id", ""), *OWN_TIMES.stretch(row), columns)
         answer = cells["species"], number_in(row, "confidence"), cells["best_guess"]
         band_hz, scores = (
             tuple(number_in(row, name) for name in FOCUS[2:]),
@@ -60,7 +60,10 @@ def read_decisions(path: Path) -> list[Result]:
 
 
 def read_detections(path: Path, selection: Selection, *, guesses: bool = False) -> Iterator[Detection]:
-    """Events, or decisions. A row without a band covers all frequencies. With `guesses`, unknown is its best guess."""
+    """The rows of a table of events or of decisions, as boxes. A row without a band covers all frequencies.
+
+    With `guesses`, a row that says unknown takes the species of its best_guess.
+    """
     columns, rows = stream_table(path)
     if not {"species", "confidence"} <= set(columns):
         raise InputError(f"{path}: not decisions or events from birdhmm decode, which have species and confidence")
@@ -81,6 +84,7 @@ def read_detections(path: Path, selection: Selection, *, guesses: bool = False) 
 
 
 def _audio(row: Row, located: tuple[str, bool]) -> str:
+    """The path of a row's audio. A row with neither a file nor an answer, such as a total, is refused."""
     path, exists = located
     if not (exists or row.cells["species"] or row.cells.get("best_guess")):
         raise InputError(f"{row.where}: no species, and no file {row.cells['path']}; remove rows that are not results")
@@ -88,7 +92,10 @@ def _audio(row: Row, located: tuple[str, bool]) -> str:
 
 
 def _time(row: Row, audio: str, start_s: float) -> datetime | None:
-    """A spreadsheet rewrites dates in its own style, which may be ambiguous. The file's name then decides."""
+    """The datetime column if it is still in ISO form, or else the time that the file's name gives.
+
+    A spreadsheet rewrites dates in its own style, which may be ambiguous.
+    """
     try:
         return datetime.fromisoformat(row.cells.get("datetime", ""))
     except ValueError:

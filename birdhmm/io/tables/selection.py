@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Condition:
+    """One --where option: a column, and the values that it must have or, if negated, must not."""
+
     column: str
     values: tuple[str, ...]  # the text as given, and then its parts between commas
     negated: bool
@@ -21,17 +23,19 @@ class Condition:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """From `column=a,b` or `column!=a,b`. Raises UsageError for anything else."""
         name, equals, values = text.partition("=")
         if not equals or not name.rstrip("!").strip():
             raise UsageError(f"--where {text}: write column=value,value or column!=value")
         return cls(column_key(name.removesuffix("!")), (values, *values.split(",")), name.endswith("!"))
 
     def holds(self, cell: str) -> bool:
+        """Whether a cell meets the condition. The cell is remembered for `unseen`."""
         self.seen.setdefault(key := _comparable(cell), cell)
         return (key in map(_comparable, self.values)) != self.negated
 
     def unseen(self) -> list[str]:
-        """The values that no cell has had. Those that cannot be misspelt need not occur."""
+        """The values that no cell has had, and so may be misspelt. Empty, unknown and background need not occur."""
         if not self.seen or _comparable(self.values[0]) in self.seen:
             return []
         return [value for value in self.values[1:] if _comparable(value) not in (*self.seen, "", UNKNOWN, BACKGROUND)]
@@ -42,20 +46,23 @@ class Condition:
 
 @dataclass(frozen=True)
 class Selection:
+    """Which rows of an input to use, and where their labels come from. The default keeps every row."""
+
     conditions: tuple[Condition, ...] = ()
     label_column: str | None = None
     labels_from: str | None = None  # in a folder that has both: "folders" or "annotations"
 
     def keeps(self, columns: Mapping[str, str], source: object) -> bool:
+        """Whether a row meets every condition. Raises UsageError, naming `source`, if it lacks a column."""
         for condition in self.conditions:
             require_column(condition.column, columns, source)
         held = [condition.holds(columns[condition.column]) for condition in self.conditions]  # each sees every row
         return all(held)
 
     def require_values(self, *, strict: bool = True) -> None:
-        """After every row has been through `keeps`, refuse a value that none had, or else warn of it.
+        """Raise UsageError for a --where value that no row had. Call it after every row has been through `keeps`.
 
-        Results are not held to it strictly, because a species may well have no detection.
+        Without `strict` it only warns. That suits results, in which a species may well have no detection.
         """
         for condition in self.conditions:
             for value in condition.unseen():
@@ -72,10 +79,12 @@ class Selection:
         return next((name for name in ("species", "class") if name in columns), None)
 
     def nothing_chosen(self) -> UsageError:
+        """The error to raise when no row was kept."""
         return UsageError(f"no recording matches {' '.join(map(str, self.conditions))}")
 
 
 def require_column(name: str, columns: Collection[str], source: object) -> str:
+    """Return `name` if it is among the columns, or else raise UsageError with the nearest one."""
     if name not in columns:
         hint = f"; the nearest is {nearest(name, columns)}" if columns else ""
         raise UsageError(f"{source}: no column {name}{hint}")

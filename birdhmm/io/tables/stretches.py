@@ -1,4 +1,4 @@
-"""Tables of which sources sound when."""
+"""Tables of which sound sources are active when: the results of enumerate, and references for scoring."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -21,11 +21,14 @@ STRETCH_COLUMNS = ("path", "start_s", "end_s", "count", "sources")
 
 @dataclass(frozen=True)
 class SourceTable:
-    files: dict[str, list[Stretch]]  # by resolved path; a row without an end lasts for ever
-    timed: bool
+    """The labelled stretches of each file."""
+
+    files: dict[str, list[Stretch]]  # by resolved path; a row without an end has end_s = inf
+    timed: bool  # every row has an end, so the table can be scored by segment
 
 
 def write_stretches(path: Path | None, files: Iterable[tuple[str, Sequence[Stretch]]]) -> None:
+    """Write pairs of a file's path and its stretches, with the sources of a stretch joined by `+`."""
     rows = (
         (name, round(part.start_s, 4), round(part.end_s, 4), len(part.sources), "+".join(part.sources))
         for name, stretches in files

@@ -1,6 +1,7 @@
-"""CSV tables, as spreadsheets save them and as spreadsheets will open them."""
+"""Read and write CSV as spreadsheets use it: any usual delimiter, decimal commas, titles above the header."""
 
 import csv
+import math
 import re
 import sys
 import unicodedata
@@ -14,37 +15,44 @@ from typing import TextIO
 from birdhmm.core.errors import InputError
 from birdhmm.io.output.files import replacing
 
-MAX_TABLE_BYTES = 200_000_000
-_HEADER_LINES = 50
-_HEADER_BYTES = 20_000
-_FORMULA = re.compile(r"""['"]*[=+\-@\t\r]""")
+MAX_TABLE_BYTES = 200_000_000  # a table's text is held in memory
+_HEADER_LINES, _HEADER_BYTES = 50, 20_000  # how far into a file its header is looked for
+_FORMULA = re.compile(r"""['"]*[=+\-@\t\r]""")  # how a cell begins that a spreadsheet would run
 # A number that is passed on as text, as by merge, stays a number unless its column holds names.
 _NEGATIVE = re.compile(r"-\d+\.\d+")
 _NAME_COLUMNS = frozenset(
     {"path", "species", "class", "label", "best_guess", "sources", "id", "utterance", "annotation", "exported_as"}
 )
+_MAX_NUMBER = 1e9  # beyond any time in seconds or frequency in Hz
+_ONE_MARK = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # such as 5,500: decimals or thousands?
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")  # as 1.234.567,8
 
 
 @dataclass(frozen=True)
 class Row:
+    """One line of a table, with its place for messages."""
+
     where: str  # "songs.csv, line 14"
-    cells: dict[str, str]
+    cells: dict[str, str]  # by column_key
     decimal_mark: str = "."  # of its table
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[str]
+    """A table that has been read whole."""
+
+    columns: list[str]  # by column_key
     rows: list[Row]
     headings: list[str]  # the columns as the file spells them
 
 
 def column_key(name: str) -> str:
-    """`Path`, ` Species ` and `Start s` name the columns path, species and start_s."""
+    """The normal form of a column's name: `Path`, ` Species ` and `Start s` become path, species and start_s."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def read_text(path: Path) -> str:
+    """A UTF-8 file's text. Raises InputError if it is too large, unreadable or in another encoding."""
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(f"{path}: too large for a table (the limit is {MAX_TABLE_BYTES // 10**6} MB)")
@@ -59,7 +67,10 @@ def read_text(path: Path) -> str:
 
 
 def first_lines(path: Path) -> list[str]:
-    """Enough to tell a file's kind. One that is not UTF-8 still shows its header here, so that it can be refused."""
+    """The start of a file, enough to tell its kind.
+
+    Bad bytes are tolerated, so that a table in another encoding is recognised and then refused with advice.
+    """
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return file.read(_HEADER_BYTES).replace("\0", "").lstrip("\ufffd").split("\n")[:_HEADER_LINES]
@@ -72,7 +83,10 @@ def _cannot_read(path: Path, error: OSError) -> InputError:
 
 
 def decimal_mark(text: str, delimiter: str) -> str:
-    """What decides a number such as 5,500: the table's other numbers, or else the custom that goes with semicolons."""
+    """A table's decimal mark, which decides how a number such as 5,500 is read.
+
+    It is inferred from the table's unambiguous numbers. Failing those, semicolons between cells imply a comma.
+    """
     if delimiter == ",":
         return "."
     comma, point = (
@@ -85,7 +99,7 @@ def decimal_mark(text: str, delimiter: str) -> str:
 
 
 def read_names(path: Path) -> list[str]:
-    """One a line."""
+    """The names in a text file, one a line. Raises InputError if there are none."""
     if not (names := [_from_cell(name) for line in read_text(path).split("\n") if (name := line.strip(' \t",;'))]):
         raise InputError(f"{path}: no names in this file")
     return names
@@ -101,6 +115,7 @@ def read_table(path: Path, *, key_column: str = "path", plain_tabs: bool = False
 
 
 def stream_table(path: Path, *, key_column: str = "path", plain_tabs: bool = False) -> tuple[list[str], Iterator[Row]]:
+    """As `read_table`, but returns the column keys and an iterator that parses rows as they are needed."""
     headings, rows = _open_table(path, key_column, plain_tabs=plain_tabs)
     return list(map(column_key, headings)), rows
 
@@ -149,7 +164,7 @@ def _open_table(path: Path, key_column: str, *, plain_tabs: bool) -> tuple[list[
 
 
 def possible_headers(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
-    """Each of the first lines split at each delimiter: its number from 0, the delimiter and the column names."""
+    """Each of the first lines split at each delimiter, as (line number from 0, delimiter, column keys)."""
     for number, line in enumerate(lines[:_HEADER_LINES]):
         for delimiter in ",;\t":
             yield number, delimiter, [column_key(cell.strip().strip('"')) for cell in line.split(delimiter)]
@@ -195,3 +210,35 @@ def _to_cell(value: object, *, is_name: bool) -> object:
 
 def _from_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def number_in(row: Row, column: str) -> float | None:
+    """A cell's number, 0 or more, with a decimal point or comma; None if the cell is empty or absent.
+
+    Raises InputError, naming the line, for anything else and for a number that could be read two ways.
+    """
+    if not (text := row.cells.get(column, "")):
+        return None
+    digits = text
+    if mark := _ONE_MARK.fullmatch(text):
+        if mark[1] != row.decimal_mark:
+            readings = f"{text.replace(mark[1], row.decimal_mark)} or {text.replace(mark[1], '')}"
+            raise InputError(f"{row.where}: {column} {text} is ambiguous; write {readings}")
+    elif grouped := _GROUPED.fullmatch(text):
+        digits = text.replace(grouped[1], "")
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < _MAX_NUMBER:
+        raise InputError(f"{row.where}: {column} must be a number, 0 or more, not {text}")
+    return value
+
+
+def channel_in(row: Row, column: str, *, first: int = 1) -> int:
+    """A cell's channel counted from 1, where the table counts from `first`; 0 if the cell is empty."""
+    if (number := number_in(row, column)) is None:
+        return 0
+    if number < first or not number.is_integer():
+        raise InputError(f"{row.where}: {column} must be a whole number from {first}, not {row.cells[column]}")
+    return int(number) - first + 1

@@ -1,4 +1,4 @@
-"""Confusions, precision against recall, and curves of a recipe's results."""
+"""Figures of scores: a confusion matrix, precision-recall curves, and curves of a recipe's results."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,21 +9,25 @@ from matplotlib.figure import Figure
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.eval.accuracy import Trial, accuracy
-from birdhmm.report.plots.style import new_figure, plain
+from birdhmm.report.plots import new_figure, plain
+
+_MAX_SIDE_IN = 40  # of the confusion matrix, however many species it has
+_DARK_PERCENT = 60  # a darker cell gets white text
 
 
 def confusion_figure(trials: Sequence[Trial]) -> Figure:
+    """A confusion matrix with a row for each true species, labelled by counts and shaded by their share of the row."""
     counts = Counter((trial.truth, trial.guess) for trial in trials)
     truths = sorted({trial.truth for trial in trials})
     guesses = truths + sorted({trial.guess for trial in trials} - set(truths))
     table = np.array([[counts[truth, guess] for guess in guesses] for truth in truths])
     shares = 100 * table / table.sum(axis=1, keepdims=True)
-    side = min(40, 4 + 0.25 * len(guesses))
+    side = min(_MAX_SIDE_IN, 4 + 0.25 * len(guesses))
     figure = new_figure(side + 1, side)
     axes = figure.subplots()
     figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=100), label="Share of the row (%)", shrink=0.6)
     for row, column in zip(*np.nonzero(table), strict=True):
-        colour = "white" if shares[row, column] > 60 else "black"
+        colour = "white" if shares[row, column] > _DARK_PERCENT else "black"
         axes.text(column, row, table[row, column], ha="center", va="center", fontsize=7, color=colour)
     axes.set_xticks(range(len(guesses)), [plain(name) or "(no decision)" for name in guesses], rotation=90, fontsize=8)
     axes.set_yticks(range(len(truths)), [plain(name) for name in truths], fontsize=8)
@@ -32,7 +36,7 @@ def confusion_figure(trials: Sequence[Trial]) -> Figure:
 
 
 def precision_recall_figure(ranking: Mapping[str, Any]) -> Figure:
-    """From what scoring.ranking gives."""
+    """A curve for each species, from the result of `eval.ranking.ranking_scores`."""
     figure = new_figure(8, 5)
     axes = figure.subplots()
     for name, points in ranking["precision_recall"].items():
@@ -47,7 +51,7 @@ def precision_recall_figure(ranking: Mapping[str, Any]) -> Figure:
 
 
 def curve_figure(curves: Mapping[str, FloatArray], *, x_label: str, y_label: str) -> Figure:
-    """Each curve has rows of x, value, low and high."""
+    """Curves with their intervals, on a logarithmic x axis. Each has shape (points, 4): x, value, low and high."""
     figure = new_figure(7, 4.5)
     axes = figure.subplots()
     for name, points in curves.items():

@@ -1,28 +1,37 @@
-"""How syllables were matched, clustered and modelled."""
+"""Figures of syllable discovery: DTW paths, cluster sizes and the states of track HMMs."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Settings
-from birdhmm.report.plots.style import new_figure, plain
+from birdhmm.report.plots import new_figure, plain
 from birdhmm.species.model import REST, SpeciesClusters, SpeciesModel
 from birdhmm.species.syllables.paths import frame_distances, partial_paths
 
 _SHOWN_CLUSTERS = 80
-_SHOWN_MODELS = 12
+_SHOWN_MODELS, _MODELS_A_ROW = 12, 4
+_MARKED_PERCENT = 0.5  # the occupancy at which a line is drawn
+_WHITE_QUANTILE = 0.9  # of frame distances; larger ones are all drawn white
 
 
 def dtw_figure(probe: FloatArray, other: FloatArray, settings: Settings, *, title: str) -> Figure:
+    """The partial DTW paths between two tracks, over their frame distances.
+
+    Each track has shape (frames, features), with frequency in Hz first. `probe` is the shorter.
+    """
     figure = new_figure(9, 6.5)
     (left, main), (corner, below) = figure.subplots(
         2, 2, width_ratios=[1, 5], height_ratios=[4, 1], sharex="col", sharey="row"
     )
     corner.set_axis_off()
     distances = frame_distances(probe, other, settings.cluster)
-    image = main.imshow(distances, origin="lower", aspect="auto", cmap="gray", vmin=0, vmax=np.quantile(distances, 0.9))
+    image = main.imshow(
+        distances, origin="lower", aspect="auto", cmap="gray", vmin=0, vmax=np.quantile(distances, _WHITE_QUANTILE)
+    )
     figure.colorbar(image, ax=main, label="Distance between frames")
     for rank, path in enumerate(partial_paths(probe, other, settings.cluster)):
         label = f"from frame {path.on_probe[0]}: cost {path.cost:.2f}{'' if rank else ', kept'}"
@@ -41,6 +50,7 @@ def dtw_figure(probe: FloatArray, other: FloatArray, settings: Settings, *, titl
 
 
 def occupancy_figure(clusters: Sequence[SpeciesClusters]) -> Figure:
+    """The share of a species' tracks in each cluster, from the largest: its mean and deviation over species."""
     sizes = [np.pad(np.sort(entry.sizes)[::-1], (0, _SHOWN_CLUSTERS)) for entry in clusters]
     shares = np.array([100 * size[:_SHOWN_CLUSTERS] / size.sum() for size in sizes])
     mean, deviation, rank = shares.mean(axis=0), shares.std(axis=0), np.arange(1, _SHOWN_CLUSTERS + 1)
@@ -50,7 +60,8 @@ def occupancy_figure(clusters: Sequence[SpeciesClusters]) -> Figure:
     axes.fill_between(
         rank, np.maximum(0, mean - deviation), mean + deviation, alpha=0.25, label="one standard deviation"
     )
-    axes.axhline(0.5, color="gray", linestyle=":", label=f"0.5%, exceeded by the first {np.sum(mean > 0.5)}")
+    label = f"{_MARKED_PERCENT}%, exceeded by the first {np.sum(mean > _MARKED_PERCENT)}"
+    axes.axhline(_MARKED_PERCENT, color="gray", linestyle=":", label=label)
     axes.set(xlabel="Cluster, from the largest", ylabel="Share of the species' tracks (%)", xlim=(1, _SHOWN_CLUSTERS))
     axes.set_ylim(bottom=0)
     axes.legend()
@@ -58,10 +69,10 @@ def occupancy_figure(clusters: Sequence[SpeciesClusters]) -> Figure:
 
 
 def states_figure(model: SpeciesModel) -> Figure:
-    """The mean frequency of each state, with one standard deviation either side."""
+    """For each of a species' first track HMMs, the mean frequency of each state and its standard deviation."""
     units = model.units[:_SHOWN_MODELS]
-    columns = min(4, len(units))
-    rows = -(-len(units) // columns)
+    columns = min(_MODELS_A_ROW, len(units))
+    rows = ceil(len(units) / columns)
     figure = new_figure(1.5 + 2.3 * columns, 1 + 2 * rows)
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for axes, unit in zip(grid, units, strict=False):
