@@ -27,7 +27,7 @@ run_now birdhmm config --config "$config" --sections audio,sources -o conf/train
 run_now birdhmm config --config "$config" --sections audio,enumerate -o conf/enumerate.yaml
 
 methods=(network signature gmm)
-random_level=(--level-db -20 --range-db 36)
+random_level=(--level-db -20 --range-db 36) # each file at -20 to -56 dBFS
 
 # list_clips FOLDER NAME: write NAME.csv, with each clip in one half.
 list_clips() {

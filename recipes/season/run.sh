@@ -2,7 +2,7 @@
 # Decode a season of your own recordings in shards, locally or on Slurm.
 usage="Usage: recipes/season/run.sh --model FILE --exp DIR [options] INPUT...
   --model FILE         from birdhmm train
-  --events             find who sings when, in place of one species a recording
+  --events             a row for each song, in place of one species a recording
   INPUT                audio files, folders, manifests or Kaldi data directories"
 model=""
 events=false

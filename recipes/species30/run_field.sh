@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# The default system on birds that it has never heard, on sounds that are none of its birds, and on choruses.
+# The default system on unseen recordings, on out-of-set species and other sounds, and on several birds at once.
 usage="Usage: recipes/species30/run_field.sh --corpus DIR --exp DIR [options]
   --corpus DIR         holds manifest.csv, or a folder for each species; if absent, it is downloaded
-  --other-birds DIR    species that the model is not taught: a manifest.csv with a split column
+  --other-birds DIR    out-of-set species: a manifest.csv with a split column
   --not-birds DIR      sounds that are no birds, in the same form
   --soundscapes DIR    unlabelled recordings from elsewhere
   --finches DIR        songs with labelled syllables: a manifest.csv with bird and labels columns
@@ -39,7 +39,7 @@ enter_experiment
 split_config default "$config"
 run_now birdhmm config --config "$config" -o conf/all.yaml
 
-sizes=(1 3)
+sizes=(1 3) # training recordings of each species, for stage 6
 quick=(--set classifier.held_out=false) # accuracy is by best_guess, which needs no threshold
 
 # train_hmms SPLIT...
@@ -146,7 +146,7 @@ if stage 6 "Accuracy against the number of training recordings"; then
   finish_tests
 fi
 
-if stage 7 "Say unknown, and find several singers, with the model that has not heard the last fold"; then
+if stage 7 "Say unknown, and find several singers, with the model that was not trained on the last fold"; then
   last=$(unseen_splits | tail -n 1)
   model=models/default/$last.h5
   add_jobs 1 audio/mixtures "${script[@]}" "$here/local/field_audio.py" mixtures "data/$last.recording.csv" \
@@ -207,7 +207,8 @@ if [[ $finches ]] && stage 9 "Discover the finches' syllables, without their lab
   run_jobs 1 finches/track birdhmm track finches/peaks.h5 --config conf/track.yaml -o finches/tracks.h5
   run_jobs 1 finches/cluster birdhmm cluster finches/tracks.h5 --config conf/cluster.yaml -o finches/clusters.h5
   run_now birdhmm export finches/clusters.h5 -o finches/clusters.csv
-  run_now helper "$here/local/finch_scores.py" "$finches" data/finches.csv finches/clusters.csv scores/finches.json
+  run_now "${script[@]}" "$here/local/finch_scores.py" "$finches" data/finches.csv finches/clusters.csv \
+    scores/finches.json
 fi
 
 if $ablations && stage 10 "What each part is worth"; then

@@ -8,20 +8,24 @@ from pathlib import Path
 from typing import Any
 
 COLUMNS = ("system", "protocol", "condition", "metric", "value", "low", "high", "n")
+RESAMPLES, TAIL = 400, 10  # TAIL of them lie on each side of a 95% interval
 
 
 def load(path: str) -> Any:
+    """The content of a JSON file. If it is missing, exit with advice."""
     if not Path(path).exists():
         raise SystemExit(f"error: {Path(path).resolve()} is missing; run the earlier stages first")
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
 
 def read_rows(path: str | Path) -> list[dict[str, str]]:
+    """The rows of a CSV table, by column name."""
     with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def write_rows(path: str | Path, rows: Sequence[Mapping[str, str]]) -> None:
+    """Write a CSV table with the columns of the first row."""
     with open(path, "w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
@@ -32,13 +36,13 @@ def resampled(measure: Callable[[list[Any]], float], groups: Sequence[Sequence[A
     """A measure of all the groups' items, with a 95% interval from resampling whole groups."""
     rng, items = random.Random(0), [item for group in groups for item in group]
     drawn = sorted(
-        measure([item for group in rng.choices(groups, k=len(groups)) for item in group]) for _ in range(400)
+        measure([item for group in rng.choices(groups, k=len(groups)) for item in group]) for _ in range(RESAMPLES)
     )
-    return {"value": measure(items), "low": drawn[10], "high": drawn[-11], "n": len(items)}
+    return {"value": measure(items), "low": drawn[TAIL], "high": drawn[-TAIL - 1], "n": len(items)}
 
 
 class Results:
-    """Every figure that a table shows passes through here, so the two cannot disagree."""
+    """The rows of results.csv. Every figure that a table shows passes through here, so the two cannot disagree."""
 
     def __init__(self) -> None:
         self._rows: dict[tuple[str, ...], list[object]] = {}
@@ -53,7 +57,7 @@ class Results:
         *,
         digits: int = 1,
     ) -> str:
-        """Record a figure, and return it as a table's cell."""
+        """Record a figure with value, low, high and n, and return it as a table's cell. None gives a dash."""
         if figure is None:
             return "-"
         self._rows[system, protocol, condition, metric] = [
@@ -63,13 +67,16 @@ class Results:
         return "{value:.{n}f} ({low:.{n}f} to {high:.{n}f})".format(**{**figure, "n": digits})
 
     def write(self, path: str) -> None:
+        """Write the recorded figures as CSV."""
         with open(path, "w", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows([COLUMNS, *((*k, *v) for k, v in self._rows.items())])
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A Markdown table."""
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def write_page(path: str, *paragraphs: str) -> None:
+    """Write the paragraphs that are not empty, with blank lines between them."""
     Path(path).write_text("\n\n".join(filter(None, paragraphs)) + "\n", encoding="utf-8")

@@ -14,7 +14,10 @@ rows: list[tuple[object, ...]] = []
 
 
 def growth(name: str, work: str, cases: dict[str, Sequence[object]]) -> list[float]:
-    """One run of each case. The first is the yardstick."""
+    """Run each case's birdhmm command once, and add its time and peak memory to the table. Returns the seconds.
+
+    `name` is for results.csv and `work` for the table. Times are also given as multiples of the first case's.
+    """
     runs = [seconds_and_megabytes(BIRDHMM, *command) for command in cases.values()]
     for case, (seconds, megabytes) in zip(cases, runs, strict=True):
         times = ratio(results, f"{name}: {case}", "time_ratio", [seconds], [runs[0][0]]).partition(" ")[0]
@@ -24,15 +27,18 @@ def growth(name: str, work: str, cases: dict[str, Sequence[object]]) -> list[flo
 
 
 def events(model: str, source: object) -> Sequence[object]:
+    """The arguments that decode events with one job."""
     return "decode", model, source, "--events", "-j1", "-o", "events.csv"
 
 
 def table() -> str:
+    """The rows that `growth` has added, as Markdown."""
     return markdown(("work", "size", "seconds", "times the first", "MB"), rows)
 
 
 @contextmanager
 def big_folder() -> Iterator[None]:
+    """Make BIG as an empty folder, and delete it afterwards."""
     shutil.rmtree(BIG, ignore_errors=True)
     BIG.mkdir()
     try:

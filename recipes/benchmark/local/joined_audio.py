@@ -16,32 +16,36 @@ from birdhmm.io.inputs.listing import list_inputs, present
 from birdhmm.io.tables.manifest import write_manifest
 from birdhmm.io.tables.selection import Selection
 
-RATE_HZ = 48_000
+RATE_HZ = 48_000  # the rate that both birdhmm and BirdNET analyse, so that neither resamples
+HOUR_S, CLIP_S = 3600, 10
 
 
 def samples_of(recording: Recording, rate_hz: int = RATE_HZ) -> FloatArray:
+    """A recording's first channel, shape (samples, 1), clipped to full scale."""
     with AudioReader(recording, AudioSettings(channel=1, block_s=5)) as audio:
         return np.clip(np.concatenate(list(audio.blocks(rate_hz))), -1, 1)
 
 
 def join(path: str, pieces: Iterator[FloatArray], seconds: int) -> None:
+    """Write pieces of audio end to end, until the file is `seconds` long."""
     with soundfile.SoundFile(path, "w", RATE_HZ, 1, "PCM_16") as file:
         while file.frames < seconds * RATE_HZ:
             file.write(next(pieces)[: seconds * RATE_HZ - file.frames])
 
 
 def main(manifest: str, soundscapes: str = "") -> None:
+    """Write hour.wav, clip.wav, soundscapes.wav if there are any, and the last fold with its manifest."""
     Path("audio/last-fold").mkdir(parents=True, exist_ok=True)
     recordings: Sequence[Recording] = present(list_inputs([Path(manifest)], Selection()))
     shuffled = [recordings[k] for k in np.random.default_rng(0).permutation(len(recordings))]
-    for name, seconds in (("hour", 3600), ("clip", 10)):
+    for name, seconds in (("hour", HOUR_S), ("clip", CLIP_S)):
         join(f"audio/{name}.wav", map(samples_of, cycle(shuffled)), seconds)
     Path("audio/soundscapes.wav").unlink(missing_ok=True)
     if soundscapes:
         join(
             "audio/soundscapes.wav",
             cycle(map(samples_of, present(list_inputs([Path(soundscapes)], Selection())))),
-            3600,
+            HOUR_S,
         )
     copies = []
     for number, recording in enumerate(item for item in recordings if item.columns["fold"] == "3"):

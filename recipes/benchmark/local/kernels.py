@@ -23,11 +23,11 @@ from birdhmm.species.syllables.discovery import match_all
 from birdhmm.species.syllables.dtw import search_starts
 from birdhmm.stages.front_end import track_audio
 
-TRACKS, MODELS = 300, 60
+TRACKS, MODELS = 300, 60  # tracks spread over the hour, and single-Gaussian HMMs to score them on
 os.sched_setaffinity(0, CPUS[:1])
 front_end = read_front_end([Path("paper.h5")], "model")
-heard = track_audio(front_end, Recording("audio/hour.wav")).tracks.sequences
-tracks = heard.take(np.arange(TRACKS) * len(heard) // TRACKS)
+all_tracks = track_audio(front_end, Recording("audio/hour.wav")).tracks.sequences
+tracks = all_tracks.take(np.arange(TRACKS) * len(all_tracks) // TRACKS)
 frames = tracks.frames.astype(np.float64)
 hmms = [unit.hmm for entry in read_model([Path("paper.h5")]).species for unit in entry.units]
 singles, mixture = [hmm for hmm in hmms if hmm.components == 1][:MODELS], max(hmms, key=lambda hmm: hmm.components)
@@ -36,6 +36,7 @@ rows: list[tuple[str, ...]] = []
 
 
 def in_hmmlearn(hmm: Hmm) -> Any:
+    """The same HMM as a model of hmmlearn, whose last state has no exit."""
     mixtures = hmm.emissions
     if hmm.components == 1:
         model = GaussianHMM(hmm.states, "diag", init_params="", n_iter=1)
@@ -50,6 +51,7 @@ def in_hmmlearn(hmm: Hmm) -> Any:
 
 
 def compare(name: str, title: str, ours: Timer, rivals: dict[str, Timer], *, more_work: float = 1) -> None:
+    """Add a row for each rival: how many times as fast ours is. Ours does `more_work` times the rival's work."""
     ours()  # compiles
     own, *others = rounds(ours, *rivals.values())
     for rival, seconds in zip(rivals, others, strict=True):

@@ -8,8 +8,10 @@ from joined_audio import RATE_HZ, join
 from tables import write_page
 from timing import BIRDHMM, process, ratio
 
+LONG_S = 36_000  # ten hours
+
 with big_folder():
-    join(str(BIG / "long.wav"), cycle(soundfile.blocks(HOUR, 60 * RATE_HZ, dtype="int16")), 36_000)
+    join(str(BIG / "long.wav"), cycle(soundfile.blocks(HOUR, 60 * RATE_HZ, dtype="int16")), LONG_S)
     lengths = {"1 hour": HOUR, "10 hours": BIG / "long.wav"}
     one_job_s = growth(
         "length", "`decode --events -j1`, one file", {k: events("default.h5", v) for k, v in lengths.items()}
@@ -25,7 +27,7 @@ with big_folder():
     growth("files", "`decode --events -j1`, files of 3 s", {k: events("default.h5", v) for k, v in counts.items()})
 
 gain = ratio(results, "ten-hours", "jobs_ratio", [one_job_s], [two_jobs]).partition(" ")[0]
-core_hours = 100 * 365 * 24 * one_job_s / 36_000
+core_hours = 100 * 365 * 24 * one_job_s / LONG_S
 write_page(
     "lengths.md",
     "## Long files, and many",
@@ -34,6 +36,6 @@ write_page(
     f"On the 10 hours, `--jobs 2` is {gain} times as fast as one job.",
     f"At that one job's speed, a year from 100 recorders that never stop (876,000 hours, 303 TB of WAV) takes "
     f"{core_hours:,.0f} core-hours: {core_hours / 64:.0f} hours on 64 cores, if storage delivers "
-    f"{64 * 2 * RATE_HZ * 36_000 / one_job_s / 1e9:.1f} GB a second. Compressed audio adds the time to decode it.",
+    f"{64 * 2 * RATE_HZ * LONG_S / one_job_s / 1e9:.1f} GB a second. Compressed audio adds the time to decode it.",
 )
 results.write("lengths.csv")

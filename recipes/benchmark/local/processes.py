@@ -1,4 +1,4 @@
-"""Whole processes, start-up included, beside their yardsticks: processes.py [BIRDNET]."""
+"""Whole processes, start-up included, beside other programs' times: processes.py [BIRDNET]."""
 
 import subprocess
 import sys
@@ -11,34 +11,42 @@ from timing import BIRDHMM, CPUS, Timer, process, ratio, rounds
 from birdhmm.core.config import load_settings
 
 HERE, HOUR, FILES = Path(__file__).parent, "audio/hour.wav", "audio/last-fold.csv"
+START_UP_ROUNDS = 9  # more than for the rest, since these runs are short
+GMM_S = 300  # of audio for method B, which is slow
 birdnet = "".join(sys.argv[1:])
 results = Results()
 rows: list[tuple[str, ...]] = []
 
 
 def decode(source: str, jobs: int = 1) -> Timer:
+    """Times decode --events with the default model."""
     return process(BIRDHMM, "decode", "default.h5", source, "--events", f"-j{jobs}", "-o", "events.csv", cores=jobs)
 
 
 def fft(preset: str, *paths: str | Path) -> list[str]:
+    """The command that takes only the FFT of these files, with a preset's frame sizes."""
     detect = load_settings(preset).detect
     sizes = detect.frame_samples, detect.hop_samples, detect.dft_size
     return [sys.executable, str(HERE / "run_fft.py"), *map(str, (*sizes, *paths))]
 
 
 def inside(command: list[str]) -> Timer:
+    """Runs a command, and takes the seconds that it prints for its time."""
     return lambda: float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def add(name: str, work: str, measure: str, above: list[float], below: list[float]) -> None:
+    """Add a row with the ratio of `above` to `below` over the rounds."""
     rows.append((work, measure, ratio(results, name, measure.replace(" ", "_"), above, below)))
 
 
 def real_time(name: str, work: str, seconds: list[float], audio_s: float = 3600) -> None:
+    """Add a row with the speed as a multiple of real time."""
     add(name, work, "times real time", [audio_s] * len(seconds), seconds)
 
 
 def against_birdnet(name: str, title: str) -> None:
+    """Add the rows for an hour of audio, with BirdNET's if its model was given."""
     path = f"audio/{name}.wav"
     theirs = [process(sys.executable, HERE / "run_birdnet.py", birdnet, path, "birdnet.txt")] if birdnet else []
     ours, *others = rounds(decode(path), *theirs)
@@ -75,17 +83,17 @@ real_time(
 add("decode-paper", "the same", "times the FFT calls alone", ours, calls)
 
 starts = process(sys.executable, "-c", "import numpy"), process(BIRDHMM, "--help"), decode("audio/clip.wav")
-bare, helping, clip = rounds(*starts, count=9)
+bare, helping, clip = rounds(*starts, count=START_UP_ROUNDS)
 add("help", "`birdhmm --help`", "times importing numpy", helping, bare)
 add("clip", "`decode` of a 10 s clip", "times importing numpy", clip, bare)
 
 process(BIRDHMM, "enumerate", "network.h5", "audio/clip.wav")()
-Path("minutes.csv").write_text(f"path,end_s\n{HOUR},300\n")
+Path("minutes.csv").write_text(f"path,end_s\n{HOUR},{GMM_S}\n")
 network, gmm = rounds(
     *(process(BIRDHMM, "enumerate", *pair) for pair in (("network.h5", HOUR), ("gmm.h5", "minutes.csv")))
 )
 real_time("enumerate", "`enumerate`, five classes", network)
-real_time("enumerate-gmm", "the same by method B, on five minutes", gmm, 300)
+real_time("enumerate-gmm", "the same by method B, on five minutes", gmm, GMM_S)
 
 table = markdown(("work", "measure", "figure"), rows)
 write_page("processes.md", "## Whole processes", table, "" if birdnet else "BirdNET was not run: see `--birdnet`.")

@@ -10,22 +10,24 @@ from typing import Any
 
 import numpy as np
 import soundfile
-from birdnet import PIECE, BirdNet
+from birdnet import PIECE, RATE_HZ, BirdNet
 from tables import read_rows, write_rows
 
+MIN_LOGIT = -1  # for a detection to be written: a confidence of 0.27
 model, source, output = sys.argv[1:]
 birdnet = BirdNet(model)
 
 
 def logits(path: str) -> Iterator[Any]:
+    """BirdNET's logits for each 3 s piece of a file."""
     return map(birdnet.logits, soundfile.blocks(path, PIECE, dtype="float32", fill_value=0))
 
 
 if source.endswith(".wav"):
     found = (
-        f"{3 * n},{birdnet.labels[k][0]},{row[k]:.4f}\n"
+        f"{n * PIECE // RATE_HZ},{birdnet.labels[k][0]},{row[k]:.4f}\n"
         for n, row in enumerate(logits(source))
-        for k in np.flatnonzero(row > -1)
+        for k in np.flatnonzero(row > MIN_LOGIT)
     )
     Path(output).write_text("".join(found), encoding="utf-8")
 else:

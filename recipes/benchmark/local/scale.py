@@ -11,22 +11,26 @@ from timing import BIRDHMM, CPUS, process
 
 from birdhmm.core.recording import Recording
 
-COPIES, COPY_RATE_HZ, MANY_TRACKS = 10, 24_000, 50_000
+COPIES, COPY_RATE_HZ = 10, 24_000  # of each recording, to make a larger corpus
+SLOWEST, SPEED_STEP = 0.955, 0.01  # the copies' speeds, so that none is the same as another
+MANY_TRACKS = 50_000  # of one species, to time clustering on
 
 
 def shifted_copies() -> list[dict[str, str]]:
-    """Each is played up to 4.5% faster or slower."""
+    """Write copies of every recording, each up to 4.5% faster or slower, and return their manifest rows."""
     copies = []
     for number, row in enumerate(read_rows("recordings.csv")):
         samples = samples_of(Recording(row["path"]), COPY_RATE_HZ)
         for copy in range(COPIES):
-            soundfile.write(path := BIG / f"{number}-{copy}.wav", samples, round(COPY_RATE_HZ * (0.955 + 0.01 * copy)))
+            rate_hz = round(COPY_RATE_HZ * (SLOWEST + SPEED_STEP * copy))
+            soundfile.write(path := BIG / f"{number}-{copy}.wav", samples, rate_hz)
             names = {"species": row["species"], "variety": f"{row['species']} {copy}", "one": "bird"}
             copies.append({"path": str(path), "copy": str(copy), "fold": row["fold"], **names})
     return copies
 
 
 def tracks_in(archive: str) -> int:
+    """The number of tracks in an archive."""
     process(BIRDHMM, "info", archive, "--json", "-o", "info.json")()
     return json.loads(Path("info.json").read_text())["tracks"]
 

@@ -11,13 +11,16 @@ from pathlib import Path
 
 from tables import Results
 
-ROUNDS = 3
+ROUNDS = 3  # the fewest that give a median and a range
+MEMORY_POLL_S = 0.05
 BIRDHMM = str(Path(sys.executable).with_name("birdhmm"))
 CPUS = sorted(os.sched_getaffinity(0))
-Timer = Callable[[], float]
+Timer = Callable[[], float]  # does some work, and returns the seconds that it took
 
 
 def process(*command: object, cores: int = 1) -> Timer:
+    """A timer for a command that is pinned to so many cores. A failure ends the benchmark."""
+
     def timed() -> float:
         start = time.perf_counter()
         pinned = lambda: os.sched_setaffinity(0, CPUS[:cores])  # noqa: E731
@@ -30,7 +33,7 @@ def process(*command: object, cores: int = 1) -> Timer:
 
 
 def call(work: Callable[[], object], *, share: float = 1) -> Timer:
-    """`share` is how much of the whole job the work is."""
+    """A timer for a function. If that does only a `share` of the job, its time is scaled up to the whole."""
 
     def timed() -> float:
         start = time.perf_counter()
@@ -46,19 +49,20 @@ def rounds(*timers: Timer, count: int = ROUNDS) -> list[list[float]]:
 
 
 def ratio(results: Results, name: str, metric: str, above: Sequence[float], below: Sequence[float]) -> str:
+    """Record the median and range of above / below over the rounds, and return them as a table's cell."""
     values = [a / b for a, b in zip(above, below, strict=True)]
     figure = {"value": statistics.median(values), "low": min(values), "high": max(values), "n": len(values)}
     return results.add("birdhmm", "benchmark", name, metric, figure, digits=2 if figure["value"] < 10 else 0)
 
 
 def seconds_and_megabytes(*command: object) -> tuple[float, float]:
-    """The peak is that of the process and its workers together, with shared pages counted once, every 50 ms."""
+    """A command's wall time, and the peak memory of it and its workers with shared pages counted once."""
     start, peak = time.perf_counter(), 0.0
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as running:
         while running.poll() is None:
             with suppress(OSError, StopIteration):  # a worker has just ended
                 peak = max(peak, sum(map(_megabytes, _family(running.pid))))
-            time.sleep(0.05)
+            time.sleep(MEMORY_POLL_S)
     if running.returncode:
         sys.exit(f"error: {' '.join(map(str, command))} failed")
     return time.perf_counter() - start, peak

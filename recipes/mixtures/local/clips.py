@@ -11,7 +11,7 @@ FIGURE_CLASSES = ("bird", "dog", "cricket")
 
 
 def esc50(checkout: Path, output: Path) -> None:
-    """The paper's five classes. `source` names the field recording that a clip was cut from."""
+    """List the clips of the paper's five classes. `source` names the field recording that each was cut from."""
     rows = [
         {"path": str(checkout / "audio" / row["filename"]), "class": name, "source": row["src_file"]}
         for row in read_rows(checkout / "meta/esc50.csv")
@@ -23,7 +23,10 @@ def esc50(checkout: Path, output: Path) -> None:
 
 
 def halve(listed: Path, output: Path) -> None:
-    """Unless a split is given, give each source recording to the half that has fewer clips of its class."""
+    """Split the clips into train and test, unless they have a split column already.
+
+    Each source recording goes whole to the half that has fewer clips of its class.
+    """
     rows = read_rows(listed)
     if "split" not in rows[0]:
         sizes: defaultdict[tuple[str, str], int] = defaultdict(int)
@@ -42,7 +45,7 @@ def halve(listed: Path, output: Path) -> None:
 
 
 def classes(clips: Path, output: Path) -> None:
-    """One a line, with those of the paper's figure first."""
+    """Write the class names one a line, with those of the paper's figure first."""
     names = sorted({row["species"] for row in read_rows(clips)})
     if len(names) < 3:
         sys.exit("error: mixtures of three sources need three classes")
@@ -51,7 +54,7 @@ def classes(clips: Path, output: Path) -> None:
 
 
 def other(results: Path, output: Path) -> None:
-    """The reference for clips that are none of a model's classes."""
+    """Write the reference for clips that are none of a model's classes."""
     write_rows(output, [{"path": row["path"], "sources": "other"} for row in read_rows(results)])
 
 

@@ -20,11 +20,13 @@ results = Results()
 
 
 def cells(system: str, condition: str, unit: str, metrics: dict[str, str]) -> list[object]:
+    """A row's figures for these metrics, and then its n. `unit` is "files" or "segments"."""
     scores = load(f"scores/{system}/{condition}.json")[unit]
     return [*(results.add(system, unit, condition, name, scores[name]) for name in metrics), scores["count"]["n"]]
 
 
 def by_file() -> str:
+    """The table of each method in each condition, with one answer a file."""
     rows = [
         (title, name, *cells(method, condition, "files", FILE_METRICS))
         for condition, title in CONDITIONS.items()
@@ -34,6 +36,7 @@ def by_file() -> str:
 
 
 def by_class() -> str:
+    """The table of each class's F1 at equal energy."""
     scores = {method: load(f"scores/{method}/equal.json")["files"]["class_f1"] for method in METHODS}
     rows = [
         (name, *(results.add(method, "files", "equal", f"f1_{name}", scores[method][name]) for method in METHODS))
@@ -43,6 +46,7 @@ def by_class() -> str:
 
 
 def by_segment() -> str:
+    """The table of changing scenes, at two lengths of segment."""
     rows = [
         (length, name, *cells(method, condition, "segments", SEGMENT_METRICS))
         for condition, length in (("scenes-frames", "50 ms"), ("scenes", "1 s"))
@@ -52,12 +56,13 @@ def by_segment() -> str:
 
 
 def more_classes() -> list[str]:
+    """The paragraphs on out-of-set classes, before and after training on them."""
     alone = load("scores/network/unknown.json")["files"]["exact_set"]
     count = len(set(load("scores/all-classes/random-level.json")["files"]["class_f1"]) - {"other"})
     row = (count, *cells("all-classes", "random-level", "files", FILE_METRICS))
     return [
         "## More classes",
-        f"Of {alone['n']} clips of classes that it has never heard, the network says `other`, and nothing else, for "
+        f"Of {alone['n']} clips of classes that it was not trained on, the network says `other`, and nothing else, for "
         f"{results.add('network', 'files', 'unknown', 'exact_set', alone)}. Trained on those classes too, "
         "and tested on mixtures of 1 to 3 at random level:",
         markdown(("classes", *FILE_METRICS.values(), "n"), [row]),

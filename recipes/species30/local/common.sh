@@ -85,11 +85,11 @@ tests=()
 
 # queue_test SYSTEM PROTOCOL CONDITION [SUFFIX]: SUFFIX picks models trained on a variant of each split.
 queue_test() {
-  local split heard=(tracks.h5 --segments)
+  local split tracks=(tracks.h5 --segments)
   [[ -f data/$2.$3.csv ]] || return 0
-  if ${from_audio:-false}; then heard=(); fi
+  if ${from_audio:-false}; then tracks=(); fi
   for split in $("$2_splits"); do
-    add_jobs 1 "decode/$1/$split${4:-}.$3" birdhmm decode "models/$1/$split${4:-}.h5" "${heard[@]}" \
+    add_jobs 1 "decode/$1/$split${4:-}.$3" birdhmm decode "models/$1/$split${4:-}.h5" "${tracks[@]}" \
       "data/$split.$3.csv" --config conf/decode.yaml -j1 -o "results/$1/$split${4:-}.$3.csv"
   done
   tests+=("$*")

@@ -12,7 +12,7 @@ from birdhmm.io.inputs.listing import list_inputs, present
 from birdhmm.io.tables.manifest import with_file_stamp, write_manifest
 from birdhmm.io.tables.selection import Selection
 
-RATES_HZ = {"mixtures": MIXTURE_RATE_HZ, "narrow": 16_000}
+RATES_HZ = {"mixtures": MIXTURE_RATE_HZ, "narrow": 16_000}  # narrow is the rate of the sounds that are not birds
 
 
 def main() -> None:

@@ -7,14 +7,14 @@ from typing import Any
 
 from tables import Results, load, markdown, read_rows, write_page
 
-PUBLISHED = {"1s": 90.2, "2s": 94.4, "3s": 95.5}
+PUBLISHED = {"1s": 90.2, "2s": 94.4, "3s": 95.5}  # the paper's accuracy in percent, by utterance length
 ABLATIONS = {
-    "no-rhythm": "without ripples in time and frequency (`classifier.rhythm=false`)",
+    "no-rhythm": "without the modulation spectrum (`classifier.rhythm=false`)",
     "no-context": "without the seconds around a note (`classifier.context=false`)",
-    "no-vary": "without varied copies (`classifier.vary=false`)",
+    "no-vary": "without augmentation (`classifier.vary=false`)",
     "no-favour_loud": "with quiet notes counting fully (`classifier.favour_loud=false`)",
     "fewer-tracks": "without short, quiet and low tracks (32 ms, 15 dB, 2 kHz)",
-    "hmms": "the track HMMs alone, without the matcher and the network",
+    "hmms": "the track HMMs alone, without the matcher and the note classifier",
 }
 SETS = {
     "known": "last fold",
@@ -27,14 +27,17 @@ results = Results()
 
 
 def cells(system: str, protocol: str, condition: str, metric: str, figure: Any) -> tuple[str, int]:
+    """Record a figure, and return its cell and its n."""
     return results.add(system, protocol, condition, metric, figure), figure["n"]
 
 
 def accuracy(scores: str, protocol: str, condition: str, system: str = "default") -> tuple[str, int]:
+    """The cells for the accuracy in scores/`scores`.json."""
     return cells(system, protocol, condition, "accuracy", load(f"scores/{scores}.json")["accuracy"])
 
 
 def main_table() -> str:
+    """Accuracy on unseen recordings, and within recordings beside the paper's."""
     rows = [
         ("unseen, a recording", *accuracy("default/unseen.recording", "unseen", "recording"), ""),
         (
@@ -50,6 +53,7 @@ def main_table() -> str:
 
 
 def curve_table() -> str:
+    """Accuracy against the number of training recordings."""
     rows = []
     for size in sizes:
         models = map(load, map(str, Path("models/hmms").glob(f"unseen*-{size}.json")))
@@ -61,10 +65,12 @@ def curve_table() -> str:
 
 
 def named_in_events(name: str) -> list[dict[str, str]]:
+    """The events of a check that name a species."""
     return [row for row in read_rows(f"results/checks/{name}.events.csv") if row["species"] != "unknown"]
 
 
 def unknown_table() -> str:
+    """How often a species is named, for the model's own species and for out-of-set sounds."""
     rows = []
     for name, title in SETS.items():
         if name in ("known", "narrow", *sections):
@@ -80,6 +86,7 @@ def unknown_table() -> str:
 
 
 def calibration_text() -> str:
+    """The sentence on expected calibration error."""
     known, pooled = (
         results.add(
             "default", "last-fold", name, "calibration_error", load(f"scores/checks/{name}.json")["calibration_error"]
@@ -91,6 +98,7 @@ def calibration_text() -> str:
 
 
 def events_table() -> str:
+    """Precision and recall of the set of species that a file's events name."""
     rows = []
     for name, title in (("mixtures", "15 s mixtures of 2 or 3 recordings"), ("known", "the recordings themselves")):
         scores = load(f"scores/checks/{name}.events.json")["files"]
@@ -102,6 +110,7 @@ def events_table() -> str:
 
 
 def soundscape_table() -> str:
+    """What is named in each unlabelled soundscape."""
     rows = []
     for row in read_rows("results/checks/soundscapes.csv"):
         named = [event for event in named_in_events("soundscapes") if event["path"] == row["path"]]
@@ -114,6 +123,7 @@ def soundscape_table() -> str:
 
 
 def voices_table() -> str:
+    """Accuracy on low synthetic voices, and on other species."""
     rows = [
         ("10 synthetic species at about 300 to 700 Hz, new birds", *accuracy("checks/low", "unseen", "low-synthetic"))
     ]
@@ -124,6 +134,7 @@ def voices_table() -> str:
 
 
 def finch_table() -> str:
+    """How well the discovered syllables agree with labelled ones."""
     rows = []
     for bird, scores in load("scores/finches.json").items():
         figures = (
@@ -134,6 +145,7 @@ def finch_table() -> str:
 
 
 def ablation_table() -> str:
+    """Accuracy without each part of the system."""
     rows = [
         (title, *accuracy(f"{system}/unseen.recording", "unseen", "recording", system))
         for system, title in ({"default": "the whole system"} | ABLATIONS).items()

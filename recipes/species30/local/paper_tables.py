@@ -7,9 +7,11 @@ from typing import Any
 
 from tables import Results, load, markdown, write_page
 
+# The paper's Tables 1 to 3, in percent. By length, they are the baseline, the syllable system and the errors saved.
 PUBLISHED_BY_COMPONENTS = {10: 75.1, 20: 78.4, 30: 80.9, 40: 82.2, 60: 82.4, 80: 83.3, 100: 83.3}
 PUBLISHED_BY_SYLLABLES = {20: 85.6, 30: 87.9, 40: 88.1, 50: 89.2, 60: 89.5, 70: 89.8}
 PUBLISHED_BY_LENGTH = {"1s": (83.3, 90.2, 41.3), "2s": (88.8, 94.4, 50.0), "3s": (92.0, 95.5, 43.8)}
+BASELINE_COMPONENTS = 80
 MAIN = ("baseline", "syllable")
 HAS_FOLDS = Path("data/unseen.recording.csv").exists()
 
@@ -17,36 +19,41 @@ results = Results()
 
 
 def accuracy(system: str, test: str, *, last_fold: bool = False) -> str:
+    """Record a system's accuracy on a test such as within.1s, and return it as a cell."""
     protocol, condition = test.split(".")
     figure = load(f"scores/{system}/{test}{'.last-fold' * last_fold}.json")["accuracy"]
     return results.add(system, protocol + "-last-fold" * last_fold, condition, "accuracy", figure)
 
 
 def size(test: str) -> int:
+    """The number of trials in a test."""
     return load(f"scores/baseline/{test}.json")["accuracy"]["n"]
 
 
 def saving(test: str, rival: str = "baseline", system: str = "syllable") -> Any:
+    """The figure for the share of the rival's errors that the system saves, or None if the rival makes none."""
     return load(f"scores/{system}/{test}.against-{rival}.json")["error_reduction"]
 
 
 def saving_cell(test: str, rival: str = "baseline", system: str = "syllable") -> str:
+    """Record `saving`, and return it as a cell."""
     protocol, condition = test.split(".")
     metric = "error_reduction" if rival == "baseline" else f"error_reduction_against_{rival}"
     return results.add(system, protocol, condition, metric, saving(test, rival, system))
 
 
 def used(system: str, *fields: str, suffix: str = "") -> str:
-    """The mean and range, over species and rotations, of what the models really hold."""
+    """The sum of these fields of `birdhmm info`, as its mean and range over species and splits."""
     models = (load(f"models/{system}/within{third}{suffix}.json") for third in (1, 2, 3))
     values = [sum(row[field] for field in fields) for model in models for row in model["species"]]
     return str(values[0]) if len(set(values)) == 1 else f"{mean(values):.0f} ({min(values)} to {max(values)})"
 
 
 def table_1() -> str:
+    """One HMM a species, by its number of Gaussians."""
     rows = []
     for count, published in PUBLISHED_BY_COMPONENTS.items():
-        system = "baseline" if count == 80 else f"components-{count}"
+        system = "baseline" if count == BASELINE_COMPONENTS else f"components-{count}"
         rows.append(
             (count, used(system, "rest_components"), accuracy(system, "within.1s"), size("within.1s"), published)
         )
@@ -54,6 +61,7 @@ def table_1() -> str:
 
 
 def table_2() -> str:
+    """A fixed number of syllable HMMs a species."""
     rows = []
     for count, published in PUBLISHED_BY_SYLLABLES.items():
         system = f"syllables-{count}"
@@ -63,6 +71,7 @@ def table_2() -> str:
 
 
 def table_3() -> str:
+    """The two main systems, by utterance length."""
     rows = []
     for length, published in PUBLISHED_BY_LENGTH.items():
         test = f"within.{length}"
@@ -72,6 +81,7 @@ def table_3() -> str:
 
 
 def verdict(test: str, rival: str = "baseline") -> str:
+    """A sentence on whether the interval of the errors saved excludes zero."""
     figure = saving(test, rival)
     if figure is None:
         return "That baseline makes no errors, so there are none to save."
@@ -83,17 +93,20 @@ def verdict(test: str, rival: str = "baseline") -> str:
 
 
 def against_published() -> str:
+    """A sentence if the errors saved at 1 s are fewer than in the paper."""
     figure, published = saving("within.1s"), PUBLISHED_BY_LENGTH["1s"][2]
     return f"The published saving of {published}% is not reached." if figure and figure["value"] < published else ""
 
 
 def sharp_table() -> str:
+    """The syllable system against a baseline with a lower variance floor."""
     tests = [f"within.{length}" for length in PUBLISHED_BY_LENGTH]
     rows = [(t[-2:], accuracy("sharp-baseline", t), saving_cell(t, "sharp-baseline"), size(t)) for t in tests]
     return markdown(("length", "sharp baseline", "errors saved by syllable", "n"), rows)
 
 
 def all_clusters_table() -> str:
+    """The system that gives even the smallest clusters an HMM."""
     system = "all-clusters"
     tests = [f"within.{length}" for length in PUBLISHED_BY_LENGTH] + ["unseen.recording"] * HAS_FOLDS
     rows = [(t.replace(".", ", "), accuracy(system, t), saving_cell(t, system=system), size(t)) for t in tests]
@@ -101,6 +114,7 @@ def all_clusters_table() -> str:
 
 
 def fold_sections() -> list[str]:
+    """The sections that need a corpus with several folds."""
     test = "unseen.recording"
     unseen = (*(accuracy(system, test) for system in MAIN), saving_cell(test), size(test))
     last_fold = [
@@ -121,6 +135,7 @@ def fold_sections() -> list[str]:
 
 
 def write_tables() -> None:
+    """Write tables.md and results.csv."""
     write_page(
         "tables.md",
         "# The paper's experiments",
@@ -149,6 +164,7 @@ def write_tables() -> None:
 
 
 def write_curve(percents: list[str]) -> None:
+    """Write curve.md and curve.csv, for these percentages of the training data and for all of it."""
     rows = []
     for percent, suffix in [*((percent, f"-{percent}") for percent in percents), ("100", "")]:
         figures = {system: load(f"scores/{system}/within{suffix}.1s.json")["accuracy"] for system in MAIN}
