@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from birdhmm.hmm import baum_welch
-from tests.conftest import birdhmm
+from tests.conftest import QUICK, birdhmm
 from tests.helpers import RATE, rows
 
 CAUSES = {
@@ -74,7 +74,7 @@ def test_a_missing_file_stops_training_at_once_but_not_decoding(model, mixed):
 
 def test_a_species_that_cannot_be_trained_is_named(mixed):
     (mixed / "m.csv").write_text("path,species\ngood.wav,wren\nsilence.wav,dove\nempty.wav,owl\n")
-    message = birdhmm("train", mixed / "m.csv", "-j1", "-o", mixed / "m.h5", status=1).err
+    message = birdhmm("train", mixed / "m.csv", *QUICK, "-j1", "-o", mixed / "m.h5", status=1).err
     assert "dove is left out of the model: 0 tracks" in message
     assert "owl is left out of the model" in message
     assert "species: 1" in birdhmm("info", mixed / "m.h5").out

@@ -108,7 +108,7 @@ def test_stretches_are_decoded_and_scored_apart(corpus, model, tmp_path):
 def test_awkward_names_stay_apart_and_stay_text(corpus, tmp_path):
     for number, label in enumerate(['=é, "x"', "$a_{ b$"], 1):
         shutil.copytree(corpus / f"synthetic-0{number}", tmp_path / "songs" / label)
-    birdhmm("train", tmp_path / "songs", *QUICK, "-j1", "-o", tmp_path / "m.h5")
+    birdhmm("train", tmp_path / "songs", *QUICK, "--set", "classifier.held_out=false", "-j1", "-o", tmp_path / "m.h5")
     birdhmm("decode", tmp_path / "m.h5", tmp_path / "songs", "-j1", "-o", tmp_path / "r.csv")
     assert {row["species"] for row in rows((tmp_path / "r.csv").read_text("utf-8"))} == {'\'=é, "x"', "$a_{ b$"}
     assert score(tmp_path / "songs", tmp_path / "r.csv")["accuracy"]["correct"] == 12
@@ -127,8 +127,8 @@ def test_plot_draws_tracks_in_colour_only_where_there_are_some(corpus, staged, t
     assert coloured_pixels(staged / "tracks.h5", "--recording", "02/bird-01") == pytest.approx(from_audio, rel=0.05)
 
 
-@pytest.mark.parametrize("kind", ["peaks", "tracks", "clusters", "model"])
-def test_info_names_the_kind_and_each_species(staged, kind):
-    out = birdhmm("info", staged / f"{kind}.h5").out
-    assert f"kind: {kind}" in out
-    assert out.count("synthetic-") == 4
+@pytest.mark.parametrize(("kind", "birds"), [("peaks", 6), ("tracks", 6), ("clusters", 4), ("model", 4)])
+def test_info_gives_the_kind_the_length_of_audio_and_each_species_recordings(staged, kind, birds):
+    lines = birdhmm("info", staged / f"{kind}.h5").out.splitlines()
+    assert {f"kind: {kind}", f"recordings: {4 * birds}", f"audio_s: {4 * birds * 4.0}"} <= set(lines)
+    assert [line.split()[:2] for line in lines[-4:]] == [[f"synthetic-0{k}", str(birds)] for k in (1, 2, 3, 4)]

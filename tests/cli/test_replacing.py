@@ -93,8 +93,8 @@ def test_a_column_that_decode_gains_is_not_taken_for_a_persons(run, tmp_path, mo
     ],
 )
 def test_a_summary_is_known_without_its_receipt_but_a_persons_page_is_not(run, tmp_path, line):
-    run("decode MODEL SONG -o r.csv")
-    run("decode MODEL SONG --events -o events.csv")
+    if line.startswith("score"):
+        run("decode MODEL SONG --events -o events.csv" if "events" in line else "decode MODEL SONG -o r.csv")
     run(f"{line} -o out.html")
     (tmp_path / "out.html").rename(tmp_path / "moved.html")
     run(f"{line} -o moved.html")
@@ -120,7 +120,8 @@ def test_a_summary_is_known_without_its_receipt_but_a_persons_page_is_not(run, t
     ],
 )
 def test_a_command_runs_twice_until_a_person_edits_its_output(run, tmp_path, line, name):
-    run(f"{DECODE} -o r.csv")
+    if "r.csv" in line:
+        run(f"{DECODE} -o r.csv")
     run(line)
     run(line)
     path = tmp_path / name

@@ -91,15 +91,27 @@ def test_a_list_of_species_limits_the_answers_and_all_scores_shows_each(corpus, 
     assert "the nearest is synthetic-04" in birdhmm("decode", model, audio, "--species", "synthetic04", status=2).err
 
 
-def test_the_notes_add_up_to_the_decision_and_lie_on_the_song(corpus, model):
-    audio = corpus / "synthetic-04/bird-06.wav"
-    notes = rows(birdhmm("decode", model, audio, "--notes", "--all-scores").out)
-    totals = [sum(float(n["weight"]) * float(n[f"score synthetic-0{k}"]) for n in notes) for k in (1, 2, 3, 4)]
-    assert np.argmax(totals) == 3
-    sung = [row for row in rows((corpus / "syllables.csv").read_text()) if str(audio).endswith(row["path"])]
-    loud = [float(note["time_s"]) for note in notes if float(note["weight"]) > 0.5]
-    assert len(loud) > 5
-    assert all(any(float(row["start_s"]) <= time_s <= float(row["end_s"]) for row in sung) for time_s in loud)
+def test_notes_lie_on_the_true_syllables_and_name_the_bird_that_sang_each(corpus, model, tmp_path):
+    turns = [samples / np.abs(samples).max() / 2 for samples in (song(corpus, 4), song(corpus, 2))]
+    soundfile.write(tmp_path / "turns.wav", np.concatenate(turns), RATE)
+    offsets_s = {"synthetic-04/bird-03.wav": 0, "synthetic-02/bird-03.wav": 4}
+    syllables = [row for row in rows((corpus / "syllables.csv").read_text()) if row["path"] in offsets_s]
+
+    def syllable_at(note):
+        for number, row in enumerate(syllables):
+            during = float(row["start_s"]) <= float(note["time_s"]) - offsets_s[row["path"]] <= float(row["end_s"])
+            if during and float(row["low_hz"]) - 200 <= float(note["frequency_hz"]) <= float(row["high_hz"]) + 200:
+                return number
+        return None
+
+    notes = rows(birdhmm("decode", model, tmp_path / "turns.wav", "--notes", "--all-scores").out)
+    loud = [(note, syllable_at(note)) for note in notes if float(note["weight"]) > 0.5]
+    assert None not in {number for _, number in loud}
+    assert len(set(map(syllable_at, notes)) - {None}) >= 0.9 * len(syllables) > 10
+    for species in ("synthetic-04", "synthetic-02"):
+        own = [note for note, number in loud if syllables[number]["species"] == species]
+        right = [note for note in own if note["species"] == species and note["score"] == note[f"score {species}"]]
+        assert len(right) >= 0.7 * len(own) > 4  # near the change, a note has the other bird for context
 
 
 def test_the_stages_on_two_processes_equal_train_and_the_track_hmms_can_count(corpus, model, tmp_path):
@@ -158,10 +170,8 @@ def test_low_voices_are_told_apart(tmp_path):
 
 @pytest.mark.parametrize("folder", ["recorders", "wav", "mp3", "soundscape"])
 def test_real_files_of_every_format_give_events_inside_their_own_time_and_band(data, model, folder):
-    durations = {
-        row["path"]: round(measure(row["path"])[0], 3)
-        for row in rows(birdhmm("decode", model, data / "formats" / folder, "-j1").out)
-    }
+    listed = rows(birdhmm("list", data / "formats" / folder).out)
+    durations = {row["path"]: round(measure(row["path"])[0], 3) for row in listed}
     events = rows(birdhmm("decode", model, data / "formats" / folder, "--events", "-j1").out)
     assert {row["path"] for row in events} == set(durations)
     assert all(0 <= float(row["start_s"]) < float(row["end_s"]) <= durations[row["path"]] for row in events)

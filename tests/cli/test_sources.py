@@ -29,7 +29,7 @@ def network(sounds, tmp_path_factory):
 
 
 @pytest.fixture
-def heard(network, tmp_path):
+def sources_in(network, tmp_path):
     def stretches(samples, *options):
         soundfile.write(tmp_path / "a.wav", samples, RATE, "FLOAT")
         return [row["sources"] for row in rows(birdhmm("enumerate", network, tmp_path / "a.wav", *options).out)]
@@ -64,23 +64,23 @@ def test_a_growing_scene_comes_out_as_steady_stretches(sounds, network, tmp_path
     birdhmm("plot", scene / "mixture-0001.wav", scene / "found.csv", "--kind", "sources", "-o", tmp_path / "a.png")
 
 
-def test_level_offset_hum_and_channels_do_not_change_the_sources(sounds, heard):
+def test_level_offset_hum_and_channels_do_not_change_the_sources(sounds, sources_in):
     both = sum(x / x.std() for x in (soundfile.read(sounds / name / "02.wav")[0] for name in ("bird", "rain"))) / 30
     hum = 0.03 * np.sin(2 * np.pi * 50 * np.arange(len(both)) / RATE)
     quiet = both / both.std() * 1e-3
     for samples in (both, quiet, both + 0.3, both + hum, np.c_[both, -both], np.c_[0 * both, both]):
-        assert heard(samples, "--per-file") == ["bird+rain"]
+        assert sources_in(samples, "--per-file") == ["bird+rain"]
 
 
-def test_silence_and_self_noise_are_no_source(heard):
+def test_silence_and_self_noise_are_no_source(sources_in):
     pink = shaped_noise(np.random.default_rng(0), 3 * RATE, lambda hz: (hz + 50) ** -0.5)
     for samples in (np.zeros(3 * RATE), np.zeros(5), 10 ** (-75 / 20) * pink):
-        assert heard(samples) == [""]
+        assert sources_in(samples) == [""]
 
 
-def test_a_siren_is_other(heard):
+def test_a_siren_is_other(sources_in):
     phase = 2 * np.pi * np.cumsum(900 + 300 * np.sin(np.arange(5 * RATE) / RATE * 3)) / RATE
-    assert heard(0.1 * np.sin(phase) + 0.03 * np.sin(2 * phase) + 0.02 * np.sin(3 * phase)) == ["other"]
+    assert sources_in(0.1 * np.sin(phase) + 0.03 * np.sin(2 * phase) + 0.02 * np.sin(3 * phase)) == ["other"]
 
 
 def test_the_same_seed_gives_the_same_mixtures_and_their_energies_are_equal(sounds, tmp_path):

@@ -81,7 +81,7 @@ def test_what_is_written_reads_back(tmp_path_factory, drawn, raven):
     boxes = [ExportedBox(ms / 1000, (ms + size) / 1000, hz, hz + 500, text, text) for ms, size, hz, text in drawn]
     file = MarkedFile("/a.wav", 1e5, RATE, boxes)
     write_raven(path, [file]) if raven else write_audacity(path, file)
-    assert sorted(marks(path)) == sorted(box[:5] for box in boxes)
+    assert sorted(marks(path)) == sorted((*box.edges, box.text) for box in boxes)
 
 
 @given(st.text('0123456789.,\t\n\\-e a"', max_size=40), st.sampled_from(["", "1\t2\ta\n", f"{RAVEN}\tSpecies\n"]))

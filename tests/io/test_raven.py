@@ -69,7 +69,7 @@ def exported(*arguments):
 
 
 @pytest.mark.parametrize("by", ["selection", "option"])
-def test_the_channel_is_heard_and_exported(stereo, tmp_path, by):
+def test_the_channel_is_analysed_and_exported(stereo, tmp_path, by):
     write(tmp_path, {"a.txt": f"{RAVEN}\tSpecies\n1\tSpectrogram 1\t2\t0.5\t2.5\t2000\t3900\tWren\n"})
     birdhmm("list", tmp_path / "a.txt", "-o", tmp_path / "m.csv")
     given = [tmp_path / "m.csv"] if by == "selection" else [stereo, "--channel", 2]
