@@ -42,13 +42,17 @@ from birdhmm.stages.training import train_from_tracks
 
 
 class Answer(NamedTuple):
+    """The species of a whole recording."""
+
     species: str  # or "unknown"
     confidence: float
-    best_guess: str  # empty if nothing was heard
+    best_guess: str  # empty if there is no evidence at all
     scores: dict[str, float]  # the confidence of each species
 
 
-class Bout(NamedTuple):
+class Song(NamedTuple):
+    """One event, with times from the first sample."""
+
     start_s: float
     end_s: float
     species: str  # or "unknown"
@@ -59,20 +63,24 @@ class Bout(NamedTuple):
 
 @dataclass(frozen=True)
 class Recogniser:
+    """A trained model with its front end, from `train` or `load`."""
+
     model: Model
     front_end: FrontEnd
 
     def decode(self, samples: ArrayLike, sample_rate_hz: int) -> Answer:
+        """Name the species of the samples as a whole. Raises InputError if they or the rate are not valid."""
         decoder = self._decoder
-        found = decoder.decide([[decoder.tally(window) for window in self._windows(samples, sample_rate_hz)]])
+        found = decoder.decide([[decoder.statistics(window) for window in self._windows(samples, sample_rate_hz)]])
         scores = dict(zip(decoder.species, found.confidences.tolist(), strict=True))
         return Answer(found.species or UNKNOWN, float(found.confidence), found.best_guess, scores)
 
-    def events(self, samples: ArrayLike, sample_rate_hz: int) -> list[Bout]:
+    def events(self, samples: ArrayLike, sample_rate_hz: int) -> list[Song]:
+        """Find each song, in order of time. Raises InputError if the samples or the rate are not valid."""
         decoder = self._decoder
         pieces = (event for window in self._windows(samples, sample_rate_hz) for event in decoder.events(window, 0.0))
         return [
-            Bout(
+            Song(
                 e.start_s,
                 e.end_s,
                 decoder.species[e.best_guess] if e.named else UNKNOWN,
@@ -84,7 +92,7 @@ class Recogniser:
         ]
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
-        """This replaces an earlier model or a result table. Any other file needs `force`."""
+        """Write a model archive. It replaces an earlier model or a result table. Any other file needs `force`."""
         if not isinstance(force, bool | np.bool_):
             raise wrong_type("force", "True or False", force)
         target = as_path("path", path)
@@ -108,7 +116,14 @@ def train(
     overrides: Sequence[str] = (),
     jobs: int | None = 1,
 ) -> Recogniser:
-    """From triples of samples, sample rate and species. `overrides` are as for --set."""
+    """Train a model.
+
+    Args:
+        recordings: triples of samples, sample rate in Hz, and species.
+        config: a preset's name or a config file, as for --config.
+        overrides: `key=value` strings, as for --set.
+        jobs: the number of processes, or None for one a CPU.
+    """
     if config is not None:
         as_path("config", config)
     jobs = as_jobs(jobs)
@@ -119,9 +134,9 @@ def train(
             duration_s = len(audio) / rate_hz
             recording = Recording(f"array {number:06d}", species, duration_s=duration_s, sample_rate_hz=rate_hz)
             require_label(recording)
-            heard = _analyse(front_end, audio, rate_hz)
+            analysed = _analyse(front_end, audio, rate_hz)
             write_wav(Path(folder, recording.path), audio, rate_hz, "FLOAT")  # calibration makes distant copies of it
-            yield recording, heard
+            yield recording, analysed
 
     with TemporaryDirectory() as folder:
         write_recordings(Path(folder, "tracks.h5"), "tracks", front_end, stored())
@@ -130,6 +145,7 @@ def train(
 
 
 def load(path: str | Path) -> Recogniser:
+    """Read a model archive, from `Recogniser.save` or from the commands."""
     archive = as_path("path", path)
     return Recogniser(read_whole_model(archive), read_front_end([archive], "model"))
 

@@ -12,7 +12,7 @@ detect:
   dft_size: 512
   side_bins: 6                # bins on either side that a ridge must lead, or that describe a sinusoid
   highpass_hz: 150            # removes offset, hum and rumble before analysis; 0 for no filter
-  max_hz: 12000               # nothing higher is heard
+  max_hz: 12000               # nothing higher is analysed
   gate_db: 9                  # maxima nearer the noise floor are passed over; for sinusoid, 0 scores all
   min_log_ratio: 0            # a sinusoid needs log p(sinusoid) - log p(noise) above this
 
@@ -41,6 +41,7 @@ cluster:
   max_tracks: 1500            # a larger species is sampled, and its other tracks join the nearest cluster
   max_track_frames: 2000      # longer tracks are not syllables, and join no cluster
   max_distance: 0.61          # texture: merging stops at this average distance
+  duration_weight: 0.25       # texture: how much a difference in log duration adds to the distance
   starts: 4                   # dtw, from here on: searches, begun at points spread along the shorter track
   min_match_frames: 10
   frequency_scale_hz: 400     # a difference in frequency that costs 1
@@ -72,33 +73,41 @@ hmm:
   prior_tracks: 3             # variances are drawn towards their HMM's average, as if by this many tracks
   min_stay: 0.3               # floor on the probability of staying in a state
 
-classifier:                   # the network that calibrate trains
+classifier:                   # the note classifier, a neural network that calibrate trains
   epochs: 4                   # 0 for none, so that the HMMs decide alone
   hidden: 384
   examples: 4000              # notes drawn from each species, and 400,000 in all at most
-  vary: true                  # change their pitch, tempo, microphone, echo, noise and company
-  context: true               # describe the seconds around a note, and not the note alone
-  rhythm: true                # describe how fast the sound ripples in time and across frequency
+  vary: true                  # augment them: pitch, tempo, microphone, echo, noise and other recordings
+  tempo_sd: 0.15              # the deviation of the change in log tempo
+  pitch_sd_octaves: 0.1       # and of the change in pitch
+  context: true               # features cover the seconds around a note, and not the note alone
+  rhythm: true                # features include modulation spectra
   favour_loud: true           # quiet notes, which are often other birds', count for less
-  hmm_weight: 0               # of the track HMMs' verdict on a note, beside the network's
+  hmm_weight: 0               # of the track HMMs' score for a note, beside the classifier's
   held_out: true              # fit confidence on held-out recordings; false trains 1 network, not 5, and only estimates it
-  strangers_named: 0.2        # the threshold for a recording rises until only this share of untaught birds pass
+  strangers_named: 0.2        # the threshold for a recording rises until only this share of out-of-set birds pass
   seed: 0
 
 matcher:                      # HMMs of spectrogram slices, which calibrate discovers
   hmms: 16                    # a species; 0 for none
   peaks: 96                   # energy peaks of a species' examples, round which candidates are cut
   reestimate: true            # average each HMM with its matches in the other examples, and learn its stretch
-  alone: false                # true leaves the network out of the decision, to measure what it adds
+  alone: false                # true leaves the classifier out of the decision, to measure what it adds
 
 distance:                     # copies of the training audio as if from far off, with echo and noise
   copies: 24                  # of 6 s, a species; 0 for none
+  share: 0.4                  # of the classifier's examples that come from them
+  max_echo_s: 1               # the longest reverberation time; the shortest is 0.15 s
+  max_loss_db_per_khz: 1.5    # the steepest loss of high frequencies
   min_snr_db: 12              # the range of their loud notes over the noise at the same pitch
   max_snr_db: 32
 
 decode:
+  scorer: auto                # songs, bouts, notes or tracks; auto is the one that uses all that the model holds
   threshold: null             # a lower confidence gives unknown; null for the one that calibrate chose
   max_pause_s: 1              # a longer pause ends a song
+  max_song_s: 6.1             # longer song is divided
+  searched_species: 5         # the matcher searches for at most so many at a time; more is slower
   min_frame_score: null       # leave out tracks whose log-likelihood a frame is lower on every model
 
 sources:                      # used by train-sources and enumerate alone
@@ -113,4 +122,5 @@ sources:                      # used by train-sources and enumerate alone
 
 enumerate:                    # for the network
   self_noise_db: -66          # steady hiss under this RMS level is no source
+  min_log_odds: 0.3           # that a class needs to be present; raise it for fewer false sources
   switch_cost: 2              # evidence, in nats, that a source needs to start or stop

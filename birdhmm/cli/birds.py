@@ -101,8 +101,8 @@ def decode_command(
     from birdhmm.io.output.ownership import claim_from, claiming
     from birdhmm.io.tables.text import read_names
     from birdhmm.species.decoding.decoder import Decoder
-    from birdhmm.stages.answers import Answers, Decisions, Events, NoteVerdicts
     from birdhmm.stages.decoding import decode_all, list_utterances
+    from birdhmm.stages.result_tables import Decisions, Events, NoteScores, ResultTable
 
     if events and (notes or all_scores):
         raise UsageError(f"--events does not go with {'--notes' if notes else '--all-scores'}")
@@ -120,8 +120,8 @@ def decode_command(
     known = [entry.species for entry in model.species]
     names = [name for text in species for name in ([text] if text in known else text.split(","))]
     decoder = Decoder(model, settings, [*names, *(read_names(species_file) if species_file else [])])
-    answers: Answers = (
-        Events(decoder) if events else (NoteVerdicts if notes else Decisions)(decoder, all_scores=all_scores)
+    answers: ResultTable = (
+        Events(decoder) if events else (NoteScores if notes else Decisions)(decoder, all_scores=all_scores)
     )
     items = list_utterances(inputs, shared.selection, shared.segments, shared.shard, front_end, model_path)
     audio = [piece for item in items for piece in item if isinstance(piece, Recording)]

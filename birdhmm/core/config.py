@@ -24,16 +24,22 @@ Decibels = Annotated[float, Field(ge=-200, le=200)]
 
 
 class Section(BaseModel):
+    """An immutable group of settings, which refuses unknown keys and values out of range."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class AudioSettings(Section):
+    """The `audio` section."""
+
     channel: Whole
     block_s: float = Field(ge=0.001, le=600)
 
 
 class DetectSettings(Section):
-    method: Literal["ridge", "sinusoid"]
+    """The `detect` section."""
+
+    method: str  # a key of frontend.peaks.DETECTORS
     sample_rate_hz: int = Field(ge=4000, le=384_000)
     frame_samples: int = Field(ge=16, le=8192)
     hop_samples: int = Field(ge=4, le=8192)
@@ -58,18 +64,23 @@ class DetectSettings(Section):
 
     @property
     def bin_hz(self) -> float:
+        """The spacing of the DFT's bins."""
         return self.sample_rate_hz / self.dft_size
 
     @property
     def hop_s(self) -> float:
+        """The time from one frame to the next."""
         return self.hop_samples / self.sample_rate_hz
 
     @property
     def first_centre_s(self) -> float:
+        """The time of the middle of frame 0."""
         return self.frame_samples / 2 / self.sample_rate_hz
 
 
 class DetectorTrainingSettings(Section):
+    """The `detector_training` section."""
+
     components: Count
     examples: int = Field(ge=1000, le=1_000_000)
     min_snr_db: Decibels
@@ -85,6 +96,8 @@ class DetectorTrainingSettings(Section):
 
 
 class TrackSettings(Section):
+    """The `track` section."""
+
     max_step_bins: Positive
     min_run_frames: Frames
     max_gap_frames: Whole
@@ -98,8 +111,11 @@ class TrackSettings(Section):
 
 
 class ClusterSettings(Section):
-    method: Literal["texture", "dtw"]
+    """The `cluster` section."""
+
+    method: str  # a key of species.syllables.clustering.CLUSTERERS
     max_distance: Positive
+    duration_weight: NotNegative
     starts: int = Field(ge=1, le=100)
     min_match_frames: Frames
     frequency_scale_hz: Positive
@@ -113,6 +129,8 @@ class ClusterSettings(Section):
 
 
 class SyllableSettings(Section):
+    """The `syllables` section."""
+
     select: Literal["count", "occupancy"]
     count: Whole
     min_tracks: Count
@@ -121,6 +139,8 @@ class SyllableSettings(Section):
 
 
 class HmmSettings(Section):
+    """The `hmm` section."""
+
     states: Count
     states_per_frame: float = Field(ge=0, le=1)
     components: Count
@@ -137,10 +157,14 @@ class HmmSettings(Section):
 
 
 class ClassifierSettings(Section):
+    """The `classifier` section."""
+
     epochs: Whole
     hidden: int = Field(ge=8, le=4096)
     examples: int = Field(ge=100, le=400_000)
     vary: bool
+    tempo_sd: float = Field(ge=0, le=0.5)
+    pitch_sd_octaves: float = Field(ge=0, le=1)
     context: bool
     rhythm: bool
     favour_loud: bool
@@ -151,6 +175,8 @@ class ClassifierSettings(Section):
 
 
 class MatcherSettings(Section):
+    """The `matcher` section."""
+
     hmms: int = Field(ge=0, le=100)
     peaks: int = Field(ge=4, le=1000)
     reestimate: bool
@@ -158,7 +184,12 @@ class MatcherSettings(Section):
 
 
 class DistanceSettings(Section):
+    """The `distance` section."""
+
     copies: Whole
+    share: float = Field(ge=0, le=0.9)
+    max_echo_s: float = Field(ge=0.15, le=4)
+    max_loss_db_per_khz: float = Field(ge=0, le=10)
     min_snr_db: Decibels
     max_snr_db: Decibels
 
@@ -170,12 +201,19 @@ class DistanceSettings(Section):
 
 
 class DecodeSettings(Section):
+    """The `decode` section."""
+
+    scorer: str  # "auto", or a key of species.decoding.decoder.SCORERS
     threshold: Annotated[float, Field(ge=0, le=1)] | None
     max_pause_s: float = Field(ge=0.1, le=2)
+    max_song_s: float = Field(ge=0.5, le=8)
+    searched_species: Count
     min_frame_score: float | None
 
 
 class SourceSettings(Section):
+    """The `sources` section."""
+
     method: Literal["network", "signature", "gmm"]
     mixtures: int = Field(ge=100, le=200_000)
     epochs: Count
@@ -187,11 +225,16 @@ class SourceSettings(Section):
 
 
 class EnumerateSettings(Section):
+    """The `enumerate` section."""
+
     self_noise_db: Decibels
+    min_log_odds: float = Field(ge=-20, le=20)
     switch_cost: NotNegative
 
 
 class Settings(Section):
+    """All settings. A key that an archive lacks takes its default, so a new default must keep the old behaviour."""
+
     audio: AudioSettings
     detect: DetectSettings
     detector_training: DetectorTrainingSettings
@@ -215,13 +258,10 @@ class Settings(Section):
             )
         if self.classifier.epochs and not self.track.drop_window_s:
             raise ValueError("the network needs track.drop_window_s above 0; or set classifier.epochs=0")
-        if self.detect.method == "sinusoid" and (self.cluster.method == "texture" or self.classifier.epochs):
-            raise ValueError(
-                "detect.method=sinusoid keeps no bands, so it needs cluster.method=dtw and classifier.epochs=0"
-            )
         return self
 
     def with_values(self, section: str, **values: Any) -> Self:
+        """A copy with these keys of one section changed. They are not checked."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
 
     def flat(self) -> dict[str, Any]:
@@ -229,6 +269,7 @@ class Settings(Section):
         return {f"{name}.{key}": value for name, section in self for key, value in section}
 
     def to_yaml(self, sections: Sequence[str] | None = None) -> str:
+        """These sections, or all, as a config file."""
         tree = self.model_dump()
         for name in sections or ():
             if name not in tree:

@@ -14,7 +14,7 @@ from birdhmm.core.labels import BACKGROUND, UNKNOWN, is_missing, label_key, usua
 
 UTTERANCE = "utterance"  # manifest rows that share a value in this column get one decision together
 # A selection (a box that someone marked) is read with the audio around it. These columns keep the box itself.
-FOCUS = ("selection_start_s", "selection_end_s", "selection_low_hz", "selection_high_hz")
+SELECTION_COLUMNS = ("selection_start_s", "selection_end_s", "selection_low_hz", "selection_high_hz")
 # The channel to analyse, from 1. A user's own `channel` column may mean anything, and is only carried along.
 CHANNEL = "audio_channel"
 ABSENT = "absent"  # of a background recording: the species that it is known not to hold, joined by commas
@@ -23,7 +23,7 @@ GUESS = "best_guess"  # filled in where the label is birdhmm's own answer, so th
 ANY_HZ = 1e6  # the upper edge of a selection that has no band: above any Nyquist frequency
 _SELECTION_CONTEXT_S = 2.0  # audio read on each side of a selection, for the front end to analyse with it
 
-AudioKey = tuple[str, float, float, tuple[float, ...], int]  # path, start, end, focus and channel
+AudioKey = tuple[str, float, float, tuple[float, ...], int]  # path, start, end, selection and channel
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,18 @@ class Recording:
         return float("inf") if self.end_s is None else self.end_s
 
     @property
-    def focus(self) -> tuple[float, ...]:
+    def selection_box(self) -> tuple[float, ...]:
         """The selection's box as (start_s, end_s, low_hz, high_hz), or () if this is not a selection."""
-        return tuple(float(self.columns[name] or "inf") for name in FOCUS) if self.columns.get(FOCUS[0]) else ()
+        return (
+            tuple(float(self.columns[name] or "inf") for name in SELECTION_COLUMNS)
+            if self.columns.get(SELECTION_COLUMNS[0])
+            else ()
+        )
 
     @property
     def marked_s(self) -> tuple[float, float]:
         """The start and end of what the label is about: the selection, or else all of the recording."""
-        return (focus[0], focus[1]) if (focus := self.focus) else (self.start_s, self.last_s)
+        return (box[0], box[1]) if (box := self.selection_box) else (self.start_s, self.last_s)
 
     @property
     def channel(self) -> int:
@@ -78,7 +82,7 @@ class Recording:
     @property
     def key(self) -> AudioKey:
         """Identifies the audio: equal for the same path, times, selection and channel, whatever the label."""
-        return self.path, self.start_s, self.last_s, self.focus, self.channel
+        return self.path, self.start_s, self.last_s, self.selection_box, self.channel
 
     @property
     def resolved_key(self) -> AudioKey:
@@ -95,18 +99,20 @@ class Recording:
         """Whether it is labelled as holding none of the species, or none of those in `absent`."""
         return label_key(self.label) == BACKGROUND
 
-    def focused(self, *focus: float) -> "Recording":
+    def with_selection_box(self, *box: float) -> "Recording":
         """A copy with this selection box: start_s, end_s, low_hz and high_hz."""
-        cells = {name: str(value) if math.isfinite(value) else "" for name, value in zip(FOCUS, focus, strict=True)}
+        cells = {
+            name: str(value) if math.isfinite(value) else "" for name, value in zip(SELECTION_COLUMNS, box, strict=True)
+        }
         return replace(self, columns={**self.columns, **cells})
 
     def around(self, start_s: float, end_s: float, low_hz: float, high_hz: float) -> "Recording":
-        """The stretch of this file that holds a selection and some context on each side, with that box as `focus`."""
+        """The stretch of this file that holds a selection and some context, with that as its `selection_box`."""
         last_s = end_s + _SELECTION_CONTEXT_S if math.isfinite(end_s) else None
         stretch = replace(self, start_s=max(0.0, start_s - _SELECTION_CONTEXT_S), end_s=last_s)
-        return stretch.focused(start_s, end_s, low_hz, high_hz)
+        return stretch.with_selection_box(start_s, end_s, low_hz, high_hz)
 
-    def accepted(self) -> "Recording":
+    def with_checked_label(self) -> "Recording":
         """A copy whose label counts as checked, and no longer as birdhmm's own answer."""
         return replace(self, columns={name: cell for name, cell in self.columns.items() if name != GUESS})
 
@@ -153,7 +159,7 @@ def may_share_audio(first: Recording, second: Recording) -> bool:
         if not one.label or label_key(other.label) in map(label_key, one.absent):
             return False
     stated = first.columns.get(ALL_SPECIES)
-    return first.is_stretch or bool(first.focus) or bool(stated and stated == second.columns.get(ALL_SPECIES))
+    return first.is_stretch or bool(first.selection_box) or bool(stated and stated == second.columns.get(ALL_SPECIES))
 
 
 def require_label(recording: Recording) -> None:

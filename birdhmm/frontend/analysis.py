@@ -8,6 +8,7 @@ import soxr
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Section, Settings
+from birdhmm.core.errors import UsageError
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.bands import NO_BANDS, BandRows, Bands
 from birdhmm.frontend.peaks import Detected, detect_peaks, detector_for
@@ -41,7 +42,13 @@ class FrontEnd:
     detector: Mixtures  # the sinusoid detector's two GMMs: sinusoids, then noise
 
     def __post_init__(self) -> None:
-        detector_for(self.settings.detect)  # refuse an unknown method once, and not for every recording
+        settings = self.settings  # refuse a wrong choice once, and not for every recording
+        needs_bands = settings.cluster.method == "texture" or settings.classifier.epochs
+        if not detector_for(settings.detect).keeps_bands and needs_bands:
+            raise UsageError(
+                f"detect.method={settings.detect.method} keeps no bands, "
+                "so it needs cluster.method=dtw and classifier.epochs=0"
+            )
 
     def with_sections(self, **sections: Section) -> "FrontEnd":
         """A copy with whole sections of the settings replaced, such as `track=...`."""

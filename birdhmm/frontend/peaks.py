@@ -23,8 +23,6 @@ PEAK = np.dtype([("frame", np.int64), ("frequency_hz", np.float32), ("level_db",
 Peaks = NDArray[np.void]  # PEAK records, in order of frame and then frequency
 NO_PEAKS: Peaks = np.empty(0, PEAK)
 
-DETECTOR_KEYS = SinusoidDetector.trained_keys
-
 
 class Detector(Protocol):
     """A peak detector. One is made for each recording, and is called on each span of each channel."""
@@ -74,12 +72,17 @@ def detect_peaks(
     detector = detector_for(settings)(settings, mixtures, top_hz=top_hz)
     for number, channels in enumerate(spans(blocks, settings)):
         found = [(_as_peaks(rows), bands) for rows, bands in map(detector, channels)]
-        best = int(np.argmax([np.sum(10 ** (peaks["level_db"] / 20)) for peaks, _ in found]))
+        best = strongest_channel(peaks["level_db"] for peaks, _ in found)
         peaks, bands = found[best]
         snr = snr_spectrogram(channels[best], settings, top_hz=top_hz) if detector.keeps_bands else NO_SNR
         peaks["frame"] += number * SPAN_FRAMES
         frames = (channels.shape[1] - settings.frame_samples) // settings.hop_samples + 1
         yield Detected(peaks, bands[1:] if number else bands, number * SPAN_FRAMES + frames, snr)
+
+
+def strongest_channel(levels_db: Iterable[FloatArray]) -> int:
+    """The channel with the largest total amplitude, given the levels of each one's peaks."""
+    return int(np.argmax([np.sum(10 ** (level_db / 20)) for level_db in levels_db]))
 
 
 def _as_peaks(rows: FloatArray) -> Peaks:

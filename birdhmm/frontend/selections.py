@@ -8,7 +8,7 @@ from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import DetectSettings
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import AnalysedRecording
-from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr, snr_band_of
+from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr, slice_seconds, snr_band_of
 from birdhmm.frontend.tracks import Tracks
 
 _MARGIN_S, _MARGIN_BANDS = 0.05, 2  # kept around a selection, since people draw boxes tightly
@@ -34,11 +34,11 @@ def cut(whole: AnalysedRecording, stretch: Recording, settings: DetectSettings) 
     )
 
 
-def in_focus(tracks: Tracks, recording: Recording, settings: DetectSettings) -> Tracks:
+def tracks_in_selection(tracks: Tracks, recording: Recording, settings: DetectSettings) -> Tracks:
     """The tracks that overlap the recording's selection in time and are centred in its band; all, if it has none."""
-    if not recording.focus:
+    if not recording.selection_box:
         return tracks
-    start_s, end_s, low_hz, high_hz = recording.focus
+    start_s, end_s, low_hz, high_hz = recording.selection_box
     first_s, last_s, lowest_hz, highest_hz = tracks.boxes(settings, recording.start_s).T
     middle_hz = (lowest_hz + highest_hz) / 2
     return tracks.take(
@@ -46,15 +46,15 @@ def in_focus(tracks: Tracks, recording: Recording, settings: DetectSettings) -> 
     )
 
 
-def snr_in_focus(snr: Snr, recording: Recording, settings: DetectSettings, *, first_slice: int = 0) -> Snr:
+def snr_in_selection(snr: Snr, recording: Recording, settings: DetectSettings, *, first_slice: int = 0) -> Snr:
     """The SNR spectrogram with cells outside the recording's selection, if it has one, set to 0.
 
     `first_slice` is the position of `snr` in the recording's whole SNR spectrogram.
     """
-    if not recording.focus:
+    if not recording.selection_box:
         return snr
-    start_s, end_s, low_hz, high_hz = recording.focus
-    time_s = recording.start_s + (first_slice + np.arange(len(snr)) + 0.5) * SLICE_FRAMES * settings.hop_s
+    start_s, end_s, low_hz, high_hz = recording.selection_box
+    time_s = recording.start_s + (first_slice + np.arange(len(snr)) + 0.5) * slice_seconds(settings)
     low, high = snr_band_of(np.array([low_hz, high_hz]), settings)
     during = (start_s - _MARGIN_S <= time_s) & (time_s <= end_s + _MARGIN_S)
     band = np.arange(SNR_BANDS)
@@ -65,3 +65,9 @@ def middles_s(item: AnalysedRecording, settings: DetectSettings) -> FloatArray:
     """The time of each track's middle, in seconds from the start of the file."""
     frames = item.tracks.first_frame + (item.tracks.lengths - 1) / 2
     return item.recording.start_s + settings.first_centre_s + frames * settings.hop_s
+
+
+def marked_frames(recording: Recording, margin_s: float, frames: int, settings: DetectSettings) -> list[int]:
+    """The first and end frame of the recording's selection with a margin, or of all its `frames` if it has none."""
+    marked = (np.array(recording.marked_s) - recording.start_s + [-margin_s, margin_s]) / settings.hop_s
+    return np.clip(marked, 0, frames).astype(int).tolist()

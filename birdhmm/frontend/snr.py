@@ -31,6 +31,11 @@ _MIN_OF_MEDIAN = 0.03  # and at least this share of all bands' median floor: a q
 _EXCESS_QUANTILE, _EXCESS_TO_FLOOR = 0.1, 4
 
 
+def slice_seconds(settings: DetectSettings) -> float:
+    """The time from one slice to the next."""
+    return SLICE_FRAMES * settings.hop_s
+
+
 def snr_band_of(frequency_hz: FloatArray, settings: DetectSettings) -> FloatArray:
     """The fractional index of a frequency among the SNR_BANDS."""
     return 2 * band_of(frequency_hz, settings) + 1

@@ -33,17 +33,19 @@ class Window:
     snr: Snr = field(default_factory=lambda: NO_SNR)
 
     @property
-    def first_band(self) -> int:
+    def first_row_frame(self) -> int:
         """The frame of the first row of `bands` and of `snr`."""
         return max(0, self.first - MARGIN_FRAMES)
 
     def own_bands(self) -> Bands:
         """The bands of frames first:end."""
-        return self.bands[self.first - self.first_band : self.end - self.first_band]
+        return self.bands[self.first - self.first_row_frame : self.end - self.first_row_frame]
 
     def own_snr(self) -> Snr:
         """The SNR spectrogram of frames first:end."""
-        return self.snr[(self.first - self.first_band) // SLICE_FRAMES : (self.end - self.first_band) // SLICE_FRAMES]
+        return self.snr[
+            (self.first - self.first_row_frame) // SLICE_FRAMES : (self.end - self.first_row_frame) // SLICE_FRAMES
+        ]
 
     def own_tracks(self, min_frames: int) -> Tracks:
         """The tracks that begin in this window, and the rest of any that outlast the previous window's margin.

@@ -40,6 +40,11 @@ class Network:
     layers: Sequence[Layer]
     weights: Weights
 
+    @property
+    def outputs(self) -> int:
+        """The number of logits."""
+        return len(self.weights[f"b{sum(isinstance(layer, Dense) for layer in self.layers)}"])
+
     def embed(self, inputs: FloatArray) -> FloatArray:
         """The activations that enter the last layer, with shape (examples, units)."""
         for layer in self.layers[:-1]:

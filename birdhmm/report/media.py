@@ -46,7 +46,7 @@ class Axes:
         ]
 
 
-def sound_address(samples: FloatArray, settings: DetectSettings) -> str:
+def sound_url(samples: FloatArray, settings: DetectSettings) -> str:
     """The data URL of an MP3 of the loudest channel, normalised. Every browser plays MP3.
 
     `samples` have shape (samples, channels), at the settings' sample rate.
@@ -63,7 +63,7 @@ def sound_address(samples: FloatArray, settings: DetectSettings) -> str:
     return _data_url("audio/mpeg", encoded)
 
 
-def spectrogram_address(samples: FloatArray, sample_rate_hz: int, axes: Axes) -> str:
+def spectrogram_url(samples: FloatArray, sample_rate_hz: int, axes: Axes) -> str:
     """The data URL of a JPEG spectrogram of samples of shape (samples, channels), from 0 Hz to the axes' top."""
     level_db = spectrogram(samples, sample_rate_hz, columns=axes.width)[0]
     level_db = level_db[: round(axes.top_hz / (sample_rate_hz / 2) * (len(level_db) - 1)) + 1]

@@ -1,4 +1,4 @@
-"""Copies of training audio as an unattended recorder would hear it. They pass through the front end like any audio."""
+"""Copies of training audio as if from far off: echo, loss of high frequencies, and noise, before the front end."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,29 +12,41 @@ from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
 from birdhmm.frontend.bands import BANDS, QUIETEST_DB, band_of
 from birdhmm.frontend.notes import Notes
+from birdhmm.frontend.selections import marked_frames
 from birdhmm.frontend.tracks import Tracks
 
-COPY_FRAMES = 1536
+COPY_FRAMES = 1536  # about 6 s
 # Given a recording, a start and an end in seconds, and a sample rate, it returns one channel.
 Reader = Callable[[Recording, float, float, int], FloatArray]
 
-_DECAY_S, _ECHO_DB = (0.15, 1.0), (-12, 4)  # the time to fall by 60 dB, and the energy beside the direct sound's
-_LOSS_DB_PER_KHZ, _MOST_BOOST_DB = (0, 1.5), 6
-_SLOPE_DB_PER_OCTAVE, _COLOUR_SD_DB = (-6, 0), 3
-_EMPTY_BAND = 0.01
-_MOST_GAP_S, _FADE_S, _SPARE_S = 1.5, 0.01, 0.05
+_LEAST_ECHO_S, _ECHO_DB = 0.15, (-12, 4)  # the time to fall by 60 dB, and the energy beside the direct sound's
+_MOST_BOOST_DB = 6  # the loss is 0 at the bird's pitch, so lower frequencies gain, but no more than this
+_SLOPE_DB_PER_OCTAVE, _COLOUR_SD_DB, _OCTAVES = (
+    (-6, 0),
+    3,
+    6,
+)  # the noise's spectrum: a slope, and a deviation an octave
+_NEAR_PITCH = (0.85, 1.15)  # the band in which the noise's level is set, beside the bird's pitch
+_EMPTY_BAND, _NOISE_BESIDE_SITE = (
+    0.01,
+    0.3,
+)  # amplitudes: of a band that holds nothing, and of noise added to background
+_MOST_GAP_S, _FADE_S, _MARGIN_S = 1.5, 0.01, 0.05  # between pieces, at their ends, and round a selection
+_FULL, _NOTE_PLACE = 0.9, (0.15, 0.85)  # pieces fill this share of a passage; a loud note lies so far into each
 _ECHO_FRAMES, _OWN_DB = 25, 6  # a track is the bird's if the bird was nearly as loud there a moment before
 
 
 @dataclass(frozen=True)
 class Voice:
+    """A recording with its notes, from which passages are cut."""
+
     item: AnalysedRecording
     notes: Notes
 
 
 @dataclass(frozen=True)
 class Passage:
-    """COPY_FRAMES of one class, with its loud notes at 0 dB."""
+    """COPY_FRAMES of one class's audio at `rate_of`, with its loud notes at 0 dB."""
 
     samples: FloatArray
     level_db: FloatArray  # (frames, BANDS): where its tracks lie
@@ -42,24 +54,23 @@ class Passage:
 
 
 def rate_of(settings: DetectSettings) -> int:
-    """The lowest that holds all that the front end hears."""
+    """The sample rate of copies: the lowest that holds all that the front end analyses."""
     return round(2 * settings.max_hz)
 
 
 def passage_of(rng: np.random.Generator, voices: Sequence[Voice], read: Reader, settings: Settings) -> Passage:
-    """From the first voice. If that is short, any of them follow it after pauses. All must have notes."""
+    """Audio round a loud note of the first voice. If that is short, any of them follow it. All must have notes."""
     detect, rate = settings.detect, rate_of(settings.detect)
     samples = np.zeros(round(COPY_FRAMES * detect.hop_s * rate), np.float32)
     level_db = np.full((COPY_FRAMES, BANDS), QUIETEST_DB, np.float32)
     voice, filled, pitches = voices[0], 0, []
-    while filled < COPY_FRAMES * 0.9:
+    while filled < COPY_FRAMES * _FULL:
         item, notes, recording = voice.item, voice.notes, voice.item.recording
         weights = notes.prominence().astype(np.float64)
         note = rng.choice(len(notes), p=weights / weights.sum())
-        marked = (np.array(recording.marked_s) - recording.start_s + [-_SPARE_S, _SPARE_S]) / detect.hop_s
-        least, most = np.clip(marked, 0, len(item.bands)).astype(int).tolist()
+        least, most = marked_frames(recording, _MARGIN_S, len(item.bands), detect)
         frames = min(COPY_FRAMES - filled, most - least)
-        first = int(np.clip(notes.frame[note] - rng.uniform(0.15, 0.85) * frames, least, most - frames))
+        first = int(np.clip(notes.frame[note] - rng.uniform(*_NOTE_PLACE) * frames, least, most - frames))
         near = notes.between(first, first + frames) or notes
         gain_db = -near.loud_db()
         pitches.append(np.exp(np.average(np.log(near.frequency_hz), weights=near.prominence() ** 2)))
@@ -77,29 +88,29 @@ def passage_of(rng: np.random.Generator, voices: Sequence[Voice], read: Reader, 
 
 
 def at_distance(
-    rng: np.random.Generator, bird: Passage, company: FloatArray | None, site: FloatArray | None, front_end: FrontEnd
+    rng: np.random.Generator, bird: Passage, interferer: FloatArray | None, site: FloatArray | None, front_end: FrontEnd
 ) -> tuple[AnalysedRecording, AnalysedRecording]:
-    """The copy with all its tracks, and with the bird's alone.
+    """A distant copy, analysed: with all its tracks, and with the bird's alone.
 
-    `company` is added to the bird before the echo. `site` is background audio, which then makes most of the noise.
+    `interferer` is added to the bird before the echo. `site` is background audio, which then makes most of the noise.
     """
     detect, distance = front_end.settings.detect, front_end.settings.distance
     size, rate = len(bird.samples), rate_of(detect)
     hz = scipy.fft.rfftfreq(size, 1 / rate).astype(np.float32)
-    slope = rng.uniform(*_LOSS_DB_PER_KHZ) / 1000
+    slope = rng.uniform(0, distance.max_loss_db_per_khz) / 1000
 
     def loss_db(frequency_hz: FloatArray) -> FloatArray:
         return np.minimum(_MOST_BOOST_DB, slope * (bird.pitch_hz - frequency_hz))
 
-    sound = scipy.fft.rfft(bird.samples if company is None else bird.samples + company)
-    sound *= scipy.fft.rfft(_echo(rng, rate), size) * 10 ** (loss_db(hz) / 20)
-    near = slice(*np.searchsorted(hz, [bird.pitch_hz * 0.85, bird.pitch_hz * 1.15]))
+    sound = scipy.fft.rfft(bird.samples if interferer is None else bird.samples + interferer)
+    sound *= scipy.fft.rfft(_echo(rng, rate, distance.max_echo_s), size) * 10 ** (loss_db(hz) / 20)
+    near = slice(*np.searchsorted(hz, np.multiply(bird.pitch_hz, _NEAR_PITCH)))
     noise = _unit_level(_coloured_noise(rng, hz), near, detect)
     if site is not None:
         spectrum = scipy.fft.rfft(site)
         # A low sample rate or a codec may have left nothing at the bird's pitch to set the level by.
         if np.abs(spectrum[near]).mean() > _EMPTY_BAND * np.quantile(np.abs(spectrum[::16]), 0.75):
-            noise = 0.3 * noise + _unit_level(spectrum, near, detect)
+            noise = _NOISE_BESIDE_SITE * noise + _unit_level(spectrum, near, detect)
     sound += noise * 10 ** (-rng.uniform(distance.min_snr_db, distance.max_snr_db) / 20)
     copy = AnalysedRecording(Recording(""), *front_end.analyse(scipy.fft.irfft(sound, size)[:, None], rate))
 
@@ -119,9 +130,9 @@ def _bands_of(tracks: Tracks, settings: DetectSettings) -> IntArray:
     return np.clip(np.rint(band_of(tracks.frequency_hz, settings)), 0, BANDS - 1).astype(np.int64)
 
 
-def _echo(rng: np.random.Generator, rate: int) -> FloatArray:
+def _echo(rng: np.random.Generator, rate: int, longest_s: float) -> FloatArray:
     """An impulse response of unit energy: the direct sound, then noise that dies away."""
-    length = round(rng.uniform(*_DECAY_S) * rate)
+    length = round(rng.uniform(_LEAST_ECHO_S, longest_s) * rate)
     response = rng.standard_normal(length) * np.geomspace(1, 1e-3, length)
     response *= 10 ** (rng.uniform(*_ECHO_DB) / 20) / np.linalg.norm(response)
     response[0] = 1
@@ -129,8 +140,11 @@ def _echo(rng: np.random.Generator, rate: int) -> FloatArray:
 
 
 def _coloured_noise(rng: np.random.Generator, hz: FloatArray) -> ComplexArray:
-    knots_hz = np.geomspace(hz[-1] / 64, hz[-1], 7)
-    gain_db = rng.uniform(*_SLOPE_DB_PER_OCTAVE) * np.arange(7) + rng.normal(0, _COLOUR_SD_DB, 7)
+    """The spectrum of noise with a random slope and colour."""
+    knots_hz = np.geomspace(hz[-1] / 2**_OCTAVES, hz[-1], _OCTAVES + 1)
+    gain_db = rng.uniform(*_SLOPE_DB_PER_OCTAVE) * np.arange(len(knots_hz)) + rng.normal(
+        0, _COLOUR_SD_DB, len(knots_hz)
+    )
     white = rng.standard_normal(2 * len(hz), np.float32).view(np.complex64)
     return white * single(np.interp(hz, knots_hz, 10 ** (gain_db / 20)))
 

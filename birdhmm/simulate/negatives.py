@@ -1,4 +1,4 @@
-"""Synthetic sounds that are no species, so that a model can say so without being given any."""
+"""Synthetic sounds that are no species, as examples of the reject class."""
 
 import numpy as np
 
@@ -8,14 +8,15 @@ from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
 from birdhmm.simulate.sounds import CLASSES, RATE, machine, shaped_noise
 
 _SECONDS = 4
-_MAKERS = (machine, machine, machine, machine, CLASSES["bird"], *CLASSES.values())
+_NOISE_BELS, _SPEED_OCTAVES = (-3, -1), (-0.5, 0.9)  # the amplitude of added noise, and the change of playback speed
+_MAKERS = (machine, machine, machine, machine, CLASSES["bird"], *CLASSES.values())  # half are machines
 
 
 def synthetic_sound(rng: np.random.Generator, front_end: FrontEnd) -> AnalysedRecording:
-    """Played faster or slower, so that neither its pitch nor its bandwidth gives it away."""
+    """One sound, analysed. It is played faster or slower, so that neither its pitch nor its bandwidth marks it."""
     sound = _MAKERS[rng.integers(len(_MAKERS))](rng, _SECONDS * RATE)
-    sound = sound / sound.std() + 10 ** rng.uniform(-3, -1) * shaped_noise(
+    sound = sound / sound.std() + 10 ** rng.uniform(*_NOISE_BELS) * shaped_noise(
         rng, len(sound), lambda hz: (hz + 50) ** -0.5
     )
     samples = single(sound[:, None]) / 100
-    return AnalysedRecording(Recording(""), *front_end.analyse(samples, RATE * 2 ** rng.uniform(-0.5, 0.9)))
+    return AnalysedRecording(Recording(""), *front_end.analyse(samples, RATE * 2 ** rng.uniform(*_SPEED_OCTAVES)))

@@ -51,7 +51,7 @@ class Syllable:
 
 
 @dataclass(frozen=True)
-class Note(Box):
+class SungSyllable(Box):
     """The time-frequency box of one syllable as it was sung."""
 
     syllable: int  # its index in the repertoire
@@ -83,7 +83,7 @@ def record_bird(
     variation: float,
     echo: float,
     snr_db: float,
-) -> tuple[FloatArray, list[Note]]:
+) -> tuple[FloatArray, list[SungSyllable]]:
     """Simulate a recording of one bird. Return mono audio at SAMPLE_RATE_HZ, and the syllables in it.
 
     Args:
@@ -104,7 +104,7 @@ def record_bird(
                 if start + len(contour) <= len(song):
                     voice = tone(contour, sample_rate_hz=SAMPLE_RATE_HZ, fade_s=_FADE_S)
                     song[start : start + len(contour)] += rng.uniform(*_AMPLITUDE) * voice
-                    notes.append(Note(time_s, time_s + sung.duration_s, contour.min(), contour.max(), index))
+                    notes.append(SungSyllable(time_s, time_s + sung.duration_s, contour.min(), contour.max(), index))
                 time_s += sung.duration_s + sung.gap_s
         time_s += rng.uniform(*_PAUSE_S)
     mixed = song + echo * _reverberation(rng, song) + 10 ** (-snr_db / 20) / np.sqrt(2) * _pink_noise(rng, len(song))

@@ -34,7 +34,7 @@ class SourceModel:
     recordings: list[Recording]  # those that it was trained on
     method: PresenceModel | SubsetModel
 
-    def listen(self, blocks: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> Enumeration:
+    def find_sources(self, blocks: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> Enumeration:
         """Enumerate the sources in a recording, given as blocks of shape (samples, channels) at 16 kHz.
 
         `top_hz` is the highest frequency that the original file holds.

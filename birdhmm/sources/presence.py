@@ -15,8 +15,8 @@ from birdhmm.sources.texture import CONTEXT_FRAMES, STEP_FRAMES, relative_level,
 
 STEP_S = STEP_FRAMES * FINE_BANDS.hop_s
 _BATCH_STEPS = 64  # given to the networks at once
-# The log odds that a class needs, without and with a machine sounding. Larger values report fewer classes.
-_THRESHOLD, _THRESHOLD_WITH_MACHINE = 0.3, 2.5
+# The log odds that a class needs while a machine sounds. A larger value reports fewer classes.
+_THRESHOLD_WITH_MACHINE = 2.5
 # Added to the log odds of a machine, since real ones are less distinct than the synthetic ones in training.
 # A larger value reports `other` more often.
 _MACHINE_BIAS = 5.5
@@ -48,13 +48,13 @@ class PresenceModel:
         if batch:
             logits.append(self._logits(batch))
         in_context, in_step = np.split(np.concatenate(logits).T.astype(np.float64), 2)
-        return smooth(in_context, in_step, ~np.array(silent), settings.switch_cost)
+        return smooth(in_context, in_step, ~np.array(silent), settings)
 
     def _logits(self, batch: list[FloatArray]) -> FloatArray:
         return np.mean([network.logits(np.array(batch)) for network in self.networks], axis=0)
 
 
-def smooth(in_context: FloatArray, in_step: FloatArray, sounding: BoolArray, switch_cost: float) -> BoolArray:
+def smooth(in_context: FloatArray, in_step: FloatArray, sounding: BoolArray, settings: EnumerateSettings) -> BoolArray:
     """Turn the networks' log odds into activity, shape (steps, classes + 1). The last column is `other`.
 
     Classes are independent, so the Viterbi path over all subsets is simply each class's own path. `other` is active
@@ -65,19 +65,19 @@ def smooth(in_context: FloatArray, in_step: FloatArray, sounding: BoolArray, swi
             decide whether it is present. The last row is for machines.
         in_step: the same for the step alone. They decide when a present class is active.
         sounding: shape (steps,), false where a step is silent.
-        switch_cost: the cost, in nats, of starting or stopping.
     """
 
     def path(log_odds: FloatArray) -> BoolArray:
         on = np.empty(len(log_odds), bool)
-        _best_path(np.where(sounding, log_odds, 0.0), switch_cost, on)
+        _best_path(np.where(sounding, log_odds, 0.0), settings.switch_cost, on)
         return on
 
     active = np.zeros(in_context.shape, bool)
     machine = path(in_context[-1] - np.maximum(0, in_context[:-1].max(axis=0)) + _MACHINE_BIAS)
+    thresholds = np.where(machine, max(_THRESHOLD_WITH_MACHINE, settings.min_log_odds), settings.min_log_odds)
     explained = np.zeros(len(sounding), bool)
     for index in range(len(in_context) - 1):
-        present = path(in_context[index] - np.where(machine, _THRESHOLD_WITH_MACHINE, _THRESHOLD))
+        present = path(in_context[index] - thresholds)
         explained |= present
         for run in np.split(np.arange(len(present)), np.flatnonzero(np.diff(present)) + 1):
             if present[run[0]] and len(audible := run[sounding[run]]):

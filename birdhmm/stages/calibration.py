@@ -1,71 +1,66 @@
-"""From a model of track HMMs and its training data to a model with a matcher, a network and confidence."""
+"""The `calibrate` stage: train the default system on stored tracks and their audio."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from birdhmm.core.labels import label_key
-from birdhmm.core.parallel import run_all
-from birdhmm.core.recording import by_species
-from birdhmm.frontend.analysis import FrontEnd
-from birdhmm.species.classifier.model import Judge
-from birdhmm.species.confidence.fitting import fit_confidences
-from birdhmm.species.matcher.model import Matcher
-from birdhmm.species.model import Calibration, Model
-from birdhmm.species.training.pipeline import Fold, Training, Trial, trial_of
-from birdhmm.stages.material import gather
-from birdhmm.stages.stored import Segment
+import numpy as np
 
-log = logging.getLogger(__name__)
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.labels import label_key
+from birdhmm.core.recording import Recording, by_species
+from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
+from birdhmm.frontend.peaks import strongest_channel
+from birdhmm.io.audio import read_excerpts
+from birdhmm.species.model import Model, SpeciesModel
+from birdhmm.species.training.pipeline import train_default_system
+from birdhmm.stages.stored import Segment, read_segments
 
 
 def calibrate(
-    model: Model,
-    segments: Sequence[Segment],
-    front_end: FrontEnd,
-    *,
-    audio_folder: Path = Path(),
-    jobs: int | None = 1,
+    model: Model, segments: Sequence[Segment], front_end: FrontEnd, *, audio_folder: Path = Path(), jobs: int | None = 1
 ) -> Model:
-    settings = front_end.settings
-    if not settings.classifier.epochs:
+    """Add a matcher, a classifier and confidence to a model of track HMMs, unless `classifier.epochs` is 0.
+
+    `audio_folder` holds any recordings whose paths are not absolute.
+    """
+    if not front_end.settings.classifier.epochs:
         return replace(model, calibration=None)
-    model = _listing_all(model, segments)
-    judge, matcher, examples, trials = train_and_try(model, segments, front_end, audio_folder=audio_folder, jobs=jobs)
-    if settings.classifier.held_out and not trials:
-        log.warning("no species has a second example to hold out, so confidence is only an estimate")
-    background = any(segment.recording.is_background for segment in segments)
-    recordings, events = fit_confidences(trials, examples, model, background, settings)
-    return replace(model, calibration=Calibration(judge, recordings, events, matcher))
+    species, corpus = _with_all_recordings(model, segments), StoredCorpus(segments, front_end, audio_folder)
+    return Model(species, train_default_system(species, corpus, front_end, jobs=jobs))
 
 
-def _listing_all(model: Model, segments: Sequence[Segment]) -> Model:
+@dataclass(frozen=True)
+class StoredCorpus:
+    """A training `Corpus` in tracks archives and audio files."""
+
+    segments: Sequence[Segment]
+    front_end: FrontEnd
+    audio_folder: Path = Path()
+
+    @property
+    def recordings(self) -> list[Recording]:
+        return [segment.recording for segment in self.segments]
+
+    def analysed(self, indices: Sequence[int]) -> Iterator[AnalysedRecording]:
+        return read_segments([self.segments[k] for k in indices], self.front_end.settings.detect)
+
+    def audio(self, recording: Recording, start_s: float, end_s: float, sample_rate_hz: int) -> FloatArray:
+        located = replace(recording, path=str(self.audio_folder / recording.path))
+        [samples] = read_excerpts(located, [(start_s, end_s)], self.front_end.settings.audio, sample_rate_hz)
+        if samples.shape[1] == 1:
+            return samples[:, 0]
+        tracks = (
+            self.front_end.analyse(single(own), sample_rate_hz)[0] for own in np.hsplit(samples, samples.shape[1])
+        )
+        return samples[:, strongest_channel(own.level_db for own in tracks)]
+
+
+def _with_all_recordings(model: Model, segments: Sequence[Segment]) -> list[SpeciesModel]:
     """The matcher's HMMs point to the recordings that they come from, even to any that train-hmm did not have."""
     groups, entries = {label_key(name): own for name, own in by_species(segments).items()}, []
     for entry in model.species:
         listed = {recording.key for recording in entry.recordings}
         more = [s.recording for s in groups.get(label_key(entry.species), []) if s.recording.key not in listed]
         entries.append(replace(entry, recordings=[*entry.recordings, *more]))
-    return Model(entries)
-
-
-def train_and_try(
-    model: Model, segments: Sequence[Segment], front_end: FrontEnd, *, audio_folder: Path = Path(), jobs: int | None = 1
-) -> tuple[Judge, Matcher, list[Trial], list[Trial]]:
-    """The network and the matcher of all the data; their trials on it; and the trials of those that lacked a fold."""
-    material = gather(model, segments, front_end, audio_folder=audio_folder, jobs=jobs)
-    training = Training(material, len(model.species), front_end.settings)
-    del material
-    folds = training.folds()
-    hmms = list(zip(*run_all(training.hmms, range(training.species), jobs=jobs, title="matcher"), strict=True))
-    judges = list(run_all(training.judge, folds, jobs=jobs, title="network"))
-    tried = [(judge, Matcher(list(own)), fold) for judge, own, fold in zip(judges, hmms, folds, strict=True)]
-    examples, *trials = run_all(partial(_try, training, tried), range(len(tried)), jobs=jobs, title="confidence")
-    return *tried[0][:2], examples, [trial for own in trials for trial in own]
-
-
-def _try(training: Training, tried: Sequence[tuple[Judge, Matcher, Fold]], number: int) -> list[Trial]:
-    judge, matcher, fold = tried[number]
-    return [trial_of(*held, judge, matcher, training.settings) for held in training.held_out(judge, fold)]
+    return entries

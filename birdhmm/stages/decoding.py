@@ -26,13 +26,13 @@ from birdhmm.io.tables.manifest import Listed
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import write_table
 from birdhmm.species.syllables.scores import share_above
-from birdhmm.stages.answers import Answers
 from birdhmm.stages.front_end import analyse
+from birdhmm.stages.result_tables import ResultTable
 from birdhmm.stages.stored import Segment, list_segments, read_segments
 
 log = logging.getLogger(__name__)
-_MUCH_HIDDEN = 0.2
-_SMALL_BYTES = 4_000_000
+_MUCH_HIDDEN = 0.2  # a sample rate that cuts off this share of the training tracks gets a warning
+_SMALL_BYTES = 4_000_000  # a smaller file is never shared between processes
 
 Piece = TypeVar("Piece", Listed, Segment)
 Utterance = Sequence[Recording | Segment]  # what one decision is made on; nearly always a single recording
@@ -49,7 +49,7 @@ class _Part:
 def list_utterances(
     inputs: Sequence[Path], selection: Selection, segments: Path | None, shard: Shard, front_end: FrontEnd, model: Path
 ) -> Sequence[Utterance]:
-    """Recordings to read, or stored tracks that were made in the model's own way."""
+    """This shard's utterances: recordings to read, or stored tracks whose front end must be the `model`'s."""
     archives = [path for path in inputs if is_archive(path)]
     if not archives:
         if segments:
@@ -73,13 +73,14 @@ def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
 
 def decode_all(
     utterances: Sequence[Utterance],
-    answers: Answers,
+    answers: ResultTable,
     front_end: FrontEnd,
     model: Path,
     output: Path | None,
     *,
     jobs: int | None = 1,
 ) -> None:
+    """Write the table, in the utterances' order. With an `output` file, a stopped run resumes from its journal."""
     settings, allowed = front_end.settings.to_yaml(), answers.decoder.allowed.tolist()
     common = repr((__version__, _stamp(model), settings, answers.columns, allowed))
     keys = [(common, [_identity(piece) for piece in utterance]) for utterance in utterances]
@@ -93,7 +94,7 @@ def _rows(
     utterances: Sequence[Utterance],
     keys: Sequence[object],
     journal: Journal,
-    answers: Answers,
+    answers: ResultTable,
     front_end: FrontEnd,
     jobs: int | None,
 ) -> Iterator[Sequence[object]]:
@@ -126,6 +127,7 @@ def _rows(
 
 
 def _tasks(piece: Recording | Segment, settings: Settings) -> Sequence[Recording | Segment | _Part]:
+    """The piece itself, or a task for each window of a long file that can be read from any point."""
     if isinstance(piece, Segment) or not is_windowed(settings) or _stamp(piece.path)[0] < _SMALL_BYTES:
         return [piece]
     try:
@@ -137,7 +139,8 @@ def _tasks(piece: Recording | Segment, settings: Settings) -> Sequence[Recording
     return [_Part(whole, number) for number in range(count)] if count > 1 else [piece]
 
 
-def _work(answers: Answers, front_end: FrontEnd, task: Recording | Segment | _Part) -> tuple[Recording, list[Any]]:
+def _work(answers: ResultTable, front_end: FrontEnd, task: Recording | Segment | _Part) -> tuple[Recording, list[Any]]:
+    """The recording as it was read, and what the table keeps of each of the task's windows."""
     settings = front_end.settings
     if isinstance(task, Segment):
         [item] = read_segments([task], settings.detect)
@@ -161,7 +164,7 @@ def _joined(parts: Sequence[tuple[Recording, list[Any]]]) -> tuple[Recording, li
     return replace(parts[0][0], gaps_s=gaps_s), [kept for _, windows in parts for kept in windows]
 
 
-def _check_rate(recording: Recording, answers: Answers) -> None:
+def _check_rate(recording: Recording, answers: ResultTable) -> None:
     rate = recording.sample_rate_hz
     if (hidden := share_above(answers.decoder.model.species, USABLE_BAND * rate / 2)) > _MUCH_HIDDEN:
         log.warning(

@@ -13,8 +13,8 @@ from birdhmm.core.parallel import run_batch
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import USABLE_BAND, AnalysedRecording, FrontEnd
 from birdhmm.frontend.bands import NO_BANDS
-from birdhmm.frontend.peaks import DETECTOR_KEYS, Detected
-from birdhmm.frontend.selections import in_focus, snr_in_focus
+from birdhmm.frontend.peaks import Detected, detector_for
+from birdhmm.frontend.selections import snr_in_selection, tracks_in_selection
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.frontend.windows import Window, link_windows
 from birdhmm.io.archives.common import read_front_end
@@ -33,7 +33,7 @@ def load_front_end(settings: Settings, detector: Path | None = None) -> FrontEnd
     """
     with as_file(files("birdhmm.conf").joinpath("detector.h5")) as shipped:
         trained = read_front_end([detector or shipped], "detector")
-    for key in DETECTOR_KEYS if settings.detect.method == "sinusoid" else ():
+    for key in detector_for(settings.detect).trained_keys:
         wanted, made = getattr(settings.detect, key), getattr(trained.settings.detect, key)
         if wanted != made:
             raise UsageError(
@@ -111,13 +111,13 @@ def _detect_and_link(front_end: FrontEnd, scratch: Path, recording: Recording) -
 def _detected(audio: AudioReader, front_end: FrontEnd) -> Iterator[Detected]:
     settings, slices = front_end.settings.detect, 0
     for found in front_end.detect(audio.blocks(settings.sample_rate_hz), top_hz=USABLE_BAND * audio.sample_rate_hz / 2):
-        yield found._replace(snr=snr_in_focus(found.snr, audio.recording, settings, first_slice=slices))
+        yield found._replace(snr=snr_in_selection(found.snr, audio.recording, settings, first_slice=slices))
         slices += len(found.snr)
 
 
 def _windows(stream: Iterable[Detected], recording: Recording, settings: Settings, first: int = 0) -> Iterator[Window]:
     for window in link_windows(stream, settings, first=first):
-        yield replace(window, tracks=in_focus(window.tracks, recording, settings.detect))
+        yield replace(window, tracks=tracks_in_selection(window.tracks, recording, settings.detect))
 
 
 def _pieces(windows: Iterable[Window], settings: Settings) -> Iterator[Piece]:

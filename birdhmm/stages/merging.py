@@ -6,7 +6,7 @@ from pathlib import Path
 
 from birdhmm.core.errors import InputError, UsageError
 from birdhmm.core.labels import label_key
-from birdhmm.core.recording import CHANNEL, FOCUS
+from birdhmm.core.recording import CHANNEL, SELECTION_COLUMNS
 from birdhmm.io.archives.common import is_archive, kind_of, read_front_end
 from birdhmm.io.archives.models import read_model, write_model
 from birdhmm.io.archives.species import read_clusters, write_clusters
@@ -16,7 +16,7 @@ from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import read_table, write_table
 
 # Rows that agree in these columns are about the same sound, whatever answers they give.
-_PLACE = ("path", "id", "start_s", "end_s", "low_hz", "high_hz", "time_s", "frequency_hz", CHANNEL, *FOCUS)
+_PLACE = ("path", "id", "start_s", "end_s", "low_hz", "high_hz", "time_s", "frequency_hz", CHANNEL, *SELECTION_COLUMNS)
 _SHARDS_NAMED = 10  # in a message, at most
 
 

@@ -22,7 +22,7 @@ from birdhmm.report.plots.results import curve_figure, precision_recall_figure
 from birdhmm.report.plots.spectrogram import sources_figure, tracks_figure
 from birdhmm.report.plots.syllables import dtw_figure
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
-from birdhmm.species.syllables.discovery import match_all
+from birdhmm.species.syllables.dtw_clustering import match_all
 from birdhmm.stages.event_scoring import score_events
 from birdhmm.stages.scoring import score_species
 

@@ -3,11 +3,12 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Settings
 from birdhmm.core.errors import InputError
 from birdhmm.core.labels import UNKNOWN, label_key
@@ -17,27 +18,29 @@ from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.io.audio import read_excerpts
 from birdhmm.report.activity import Activity
 from birdhmm.report.exhibits import illustrated
-from birdhmm.report.media import sound_address
+from birdhmm.report.media import sound_url
 from birdhmm.report.page import Example, Exhibit, Phrase, Syllable, catalogue_page, phrase_of, results_page, syllable_of
-from birdhmm.species.decoding.decoder import Decoder
 from birdhmm.species.matcher.explanation import trace_of
 from birdhmm.species.model import Model, SpeciesModel, Unit
 
 log = logging.getLogger(__name__)
 _MOST_SOUNDS, _MOST_PHRASES, _MOST_EXHIBITS = 1500, 240, 300  # so that the page stays quick to open
-_AROUND_S, _LONGEST_EXAMPLE_S = 0.15, 2.0
-_CONTEXT_S, _SEARCHED_S = 2.0, 120.0
+_AROUND_S, _LONGEST_EXAMPLE_S = 0.15, 2.0  # played either side of an example, and of the example itself
+_CONTEXT_S, _SEARCHED_S = 2.0, 120.0  # read either side of a detection, and of the detection itself
+
+
+Place = tuple[Recording, float, float]  # of an example: its training recording, and its start and end in seconds
 
 
 def model_report(title: str, model: Model, settings: Settings, *, jobs: int | None = 1) -> str:
-    wanted = [(entry, unit) for entry in model.species for unit in entry.syllables]
-    cards = iter(_syllables(wanted, settings, max(1, _MOST_SOUNDS // max(1, len(wanted))), jobs))
-    matcher = model.calibration.matcher if model.calibration else None
+    """The HTML catalogue of a model: each species' matcher HMMs and syllables, with examples to play."""
+    units = [(entry, unit) for entry in model.species for unit in entry.syllables]
     most = max(1, _MOST_PHRASES // len(model.species))
-    counts = [min(most, len(own)) for own in matcher.species] if matcher else [0] * len(model.species)
-    phrases = iter(_phrases(model, [(k, n) for k, count in enumerate(counts) for n in range(count)], settings, jobs))
+    counts = [min(most, len(own)) for own in model.matcher.species] if model.matcher else [0] * len(model.species)
+    hmms = [(species, number) for species, count in enumerate(counts) for number in range(count)]
+    syllables, phrases = _cards(model, units, max(1, _MOST_SOUNDS // max(1, len(units))), hmms, settings, jobs)
     entries = [
-        (entry, [next(phrases) for _ in range(count)], [next(cards) for _ in entry.syllables])
+        (entry, [next(phrases) for _ in range(count)], [next(syllables) for _ in entry.syllables])
         for entry, count in zip(model.species, counts, strict=True)
     ]
     return catalogue_page(title, entries)
@@ -46,6 +49,7 @@ def model_report(title: str, model: Model, settings: Settings, *, jobs: int | No
 def results_report(
     title: str, rows: Iterable[Detection], model: Model | None, front_end: FrontEnd, *, best: int, jobs: int | None = 1
 ) -> str:
+    """The HTML page of results: activity over time, and each species' `best` detections to see and play."""
     activities: defaultdict[str, Activity] = defaultdict(Activity)
     files, unknown = set(), 0
     for found in rows:
@@ -56,57 +60,53 @@ def results_report(
             activities[found.species].add(found)
     ranked = dict(sorted(activities.items(), key=lambda item: (-item[1].count, item[0])))
     known = {label_key(entry.species): entry for entry in model.species} if model else {}
-    if model and (strangers := [name for name in ranked if label_key(name) not in known]):
-        raise InputError(
-            f"the results name {strangers[0]}, which the model does not know; give the model that made them"
-        )
+    if model and (foreign := [name for name in ranked if label_key(name) not in known]):
+        raise InputError(f"the results name {foreign[0]}, which the model does not know; give the model that made them")
 
     count = max(1, min(best, _MOST_EXHIBITS // max(1, len(ranked))))
     chosen = [found for activity in ranked.values() for found in activity.best(count)]
     root = os.path.commonpath([os.path.dirname(path) for path in files]) if files else ""
-    work = partial(_exhibit, Decoder(model, front_end.settings) if model else None, front_end, root)
+    work = partial(_exhibit, model, front_end, root)
     shown = list(run_all(work, chosen, jobs=jobs, title="detections"))
     if faults := [exhibit for exhibit in shown if exhibit.fault]:
         log.warning("%d detections cannot be shown, such as %s: %s", len(faults), faults[0].found.path, faults[0].fault)
     entries = [(known[label_key(e.found.species)], e.unit) for e in shown if e.unit is not None]
-    cards = iter(_syllables([(entry, entry.units[unit]) for entry, unit in entries], front_end.settings, 1, jobs))
+    units = [(entry, entry.units[unit]) for entry, unit in entries]
     matched = [([*known].index(label_key(e.found.species)), e.matched.hmm) for e in shown if e.matched]
-    phrases, exhibits = iter(_phrases(model, matched, front_end.settings, jobs)), defaultdict(list)
+    (cards, phrases), exhibits = _cards(model, units, 1, matched, front_end.settings, jobs), defaultdict(list)
     for exhibit in shown:
         resembles, phrase = None if exhibit.unit is None else next(cards), next(phrases) if exhibit.matched else None
         exhibits[exhibit.found.species].append(replace(exhibit, resembles=resembles, phrase=phrase))
     return results_page(title, ranked, exhibits, files=len(files), unknown=unknown)
 
 
-def _syllables(
-    wanted: Sequence[tuple[SpeciesModel, Unit]], settings: Settings, each: int, jobs: int | None
-) -> list[Syllable]:
-    places = [
-        [
-            (entry.recordings[place["recording"]], place["start_s"], place["end_s"])
-            for place in unit.examples["place"][:each]
-        ]
-        for entry, unit in wanted
+def _cards(
+    model: Model | None,
+    units: Sequence[tuple[SpeciesModel, Unit]],
+    examples_each: int,
+    hmms: Sequence[tuple[int, int]],
+    settings: Settings,
+    jobs: int | None,
+) -> tuple[Iterator[Syllable], Iterator[Phrase]]:
+    """A card for each of these track HMMs, and for each pair of a species and the number of a matcher HMM."""
+    of_units: list[list[Place]] = [
+        [(entry.recordings[p["recording"]], p["start_s"], p["end_s"]) for p in unit.examples["place"][:examples_each]]
+        for entry, unit in units
     ]
-    examples = iter(_examples([place for own in places for place in own], settings, jobs))
-    return [syllable_of(unit, [next(examples) for _ in own]) for (_, unit), own in zip(wanted, places, strict=True)]
+    traces, places = [], [place for own in of_units for place in own]
+    if model and model.matcher:
+        for species, number in hmms:
+            hmm = model.matcher.species[species][number]
+            traces.append(trace := trace_of(hmm, hmm.start_s, settings.detect))
+            places.append((model.species[species].recordings[hmm.recording], hmm.start_s, float(trace.edges_s[-1])))
+    examples = iter(_examples(places, settings, jobs))
+    syllables = [
+        syllable_of(unit, [next(examples) for _ in own]) for (_, unit), own in zip(units, of_units, strict=True)
+    ]
+    return iter(syllables), map(phrase_of, (number for _, number in hmms), traces, examples)
 
 
-def _phrases(
-    model: Model | None, wanted: Sequence[tuple[int, int]], settings: Settings, jobs: int | None
-) -> list[Phrase]:
-    """For pairs of a species and the number of one of its matcher's HMMs."""
-    if not (model and model.calibration and (matcher := model.calibration.matcher)):
-        return []
-    traces, places = [], []
-    for species, number in wanted:
-        hmm = matcher.species[species][number]
-        traces.append(trace := trace_of(hmm, hmm.start_s, settings.detect))
-        places.append((model.species[species].recordings[hmm.recording], hmm.start_s, float(trace.edges_s[-1])))
-    return [*map(phrase_of, (number for _, number in wanted), traces, _examples(places, settings, jobs))]
-
-
-def _examples(places: Sequence[tuple[Recording, float, float]], settings: Settings, jobs: int | None) -> list[Example]:
+def _examples(places: Sequence[Place], settings: Settings, jobs: int | None) -> list[Example]:
     """Each training recording is opened once, however many examples it holds."""
     tasks: defaultdict[str, set[tuple[float, float]]] = defaultdict(set)
     for recording, start_s, end_s in places:
@@ -126,17 +126,20 @@ def _sounds(settings: Settings, task: tuple[str, set[tuple[float, float]]]) -> M
         clips = read_excerpts(Recording(task[0]), padded, settings.audio, rate)
     except InputError:
         return {}
-    return {span: sound_address(clip, settings.detect) for span, clip in zip(spans, clips, strict=True)}
+    return {span: sound_url(clip, settings.detect) for span, clip in zip(spans, clips, strict=True)}
 
 
-def _exhibit(decoder: Decoder | None, front_end: FrontEnd, root: str, found: Detection) -> Exhibit:
-    settings, source = front_end.settings, os.path.relpath(found.path, root)
+def read_around(found: Detection, settings: Settings) -> tuple[FloatArray, float]:
+    """A detection's audio with some context, shape (samples, channels), and the time at which that begins."""
     first_s, last_s = max(0.0, found.start_s - _CONTEXT_S), min(found.end_s, found.start_s + _SEARCHED_S) + _CONTEXT_S
-    rate = settings.detect.sample_rate_hz
+    recording = Recording(found.path, columns={CHANNEL: str(found.channel)})
+    return read_excerpts(recording, [(first_s, last_s)], settings.audio, settings.detect.sample_rate_hz)[0], first_s
+
+
+def _exhibit(model: Model | None, front_end: FrontEnd, root: str, found: Detection) -> Exhibit:
+    source = os.path.relpath(found.path, root)
     try:
-        [samples] = read_excerpts(
-            Recording(found.path, columns={CHANNEL: str(found.channel)}), [(first_s, last_s)], settings.audio, rate
-        )
+        samples, first_s = read_around(found, front_end.settings)
     except InputError as error:
         return Exhibit(found, source, fault=str(error).rpartition(": ")[2])
-    return illustrated(Exhibit(found, source, start_s=first_s), samples, front_end, decoder)
+    return illustrated(Exhibit(found, source, start_s=first_s), samples, front_end, model)

@@ -175,7 +175,9 @@ def _place(recording: Recording) -> tuple[str, float, float]:
 
 def _same_band_and_channel(reference: Recording, result: Result) -> tuple[bool, bool]:
     """A sort key that tells apart selections with the same times."""
-    return (reference.focus[2:] or (None, None)) == result.band_hz, reference.channel == result.recording.channel
+    return (
+        reference.selection_box[2:] or (None, None)
+    ) == result.band_hz, reference.channel == result.recording.channel
 
 
 def _trial(group: Sequence[Recording], result: Result | None, names: dict[str, str]) -> Trial:

@@ -139,7 +139,7 @@ def _enumerate(
 ) -> tuple[str, list[Stretch]]:
     with AudioReader(recording, settings.audio) as audio:
         top_hz = USABLE_BAND * audio.sample_rate_hz / 2
-        activity = model.listen(audio.blocks(SAMPLE_RATE_HZ), settings.enumerate, top_hz=top_hz)
+        activity = model.find_sources(audio.blocks(SAMPLE_RATE_HZ), settings.enumerate, top_hz=top_hz)
     active = activity.overall[None] if per_file else activity.active
     found = stretches_of(active, activity.names, step_s=activity.step_s, duration_s=audio.duration_s)
     shift_s = recording.start_s

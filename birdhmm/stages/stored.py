@@ -9,7 +9,7 @@ from birdhmm.core.config import DetectSettings
 from birdhmm.core.errors import InputError
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import AnalysedRecording
-from birdhmm.frontend.selections import cut, in_focus, snr_in_focus
+from birdhmm.frontend.selections import cut, snr_in_selection, tracks_in_selection
 from birdhmm.io.archives.common import read_settings
 from birdhmm.io.archives.tracks import Stored, list_stored, read_tracks
 from birdhmm.io.inputs.listing import list_inputs
@@ -43,7 +43,9 @@ def list_segments(archives: Sequence[Path], selection: Selection, manifest: Path
     for entry in list_inputs([manifest], selection):
         wanted, key = entry.recording, entry.recording.resolved_key
         holders = (s for s in by_file[key[0]] if _holds(s.recording, channels[s.archive], wanted))
-        holder = by_audio.get(key) or max(holders, key=lambda s: s.recording.focus == wanted.focus, default=None)
+        holder = by_audio.get(key) or max(
+            holders, key=lambda s: s.recording.selection_box == wanted.selection_box, default=None
+        )
         if holder is None:
             raise InputError(entry.missing or f"{entry.where}: the archives hold no tracks for {entry.recording}")
         segments.append(Segment(entry.recording, holder))
@@ -59,7 +61,7 @@ def _holds(stored: Recording, archive_channel: int, wanted: Recording) -> bool:
         stored.start_s - _SLACK_S <= wanted.start_s
         and wanted.last_s <= stored.last_s + _SLACK_S
         and wanted.channel in (0, stored.channel or archive_channel or 1)
-        and (not wanted.focus or stored.focus in ((), wanted.focus))
+        and (not wanted.selection_box or stored.selection_box in ((), wanted.selection_box))
     )
 
 
@@ -70,7 +72,7 @@ def read_segments(segments: Iterable[Segment], settings: DetectSettings) -> Iter
         if whole is None or segment.stored != held:
             whole, held = read_tracks(segment.stored), segment.stored
         part = whole if segment.recording == whole.recording else cut(whole, segment.recording, settings)
-        if part.recording.focus != whole.recording.focus:
-            snr = snr_in_focus(part.snr[:], part.recording, settings)
-            part = replace(part, tracks=in_focus(part.tracks, part.recording, settings), snr=snr)
+        if part.recording.selection_box != whole.recording.selection_box:
+            snr = snr_in_selection(part.snr[:], part.recording, settings)
+            part = replace(part, tracks=tracks_in_selection(part.tracks, part.recording, settings), snr=snr)
         yield part

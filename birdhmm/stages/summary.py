@@ -67,7 +67,7 @@ def _model_rows(model: Model) -> list[dict[str, Any]]:
         }
         for entry in model.species
     ]
-    if (calibration := model.calibration) and (matcher := calibration.matcher):
+    if (calibration := model.calibration) and (matcher := model.matcher):
         for k, row in enumerate(rows):
             row["matcher_hmms"], row["agreement"] = len(matcher.species[k]), round(float(matcher.agreement[k]), 1)
             row["threshold"] = float(calibration.recordings.thresholds[k])

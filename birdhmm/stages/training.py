@@ -19,7 +19,7 @@ from birdhmm.hmm.baum_welch import Engine, expectations
 from birdhmm.io.output.files import scratch_beside
 from birdhmm.io.tables.selection import Selection
 from birdhmm.species.model import UNCLUSTERED, Model, SpeciesClusters, SpeciesModel, digest_of, places_of
-from birdhmm.species.syllables.clustering import cluster_species
+from birdhmm.species.syllables.clustering import cluster_species, clusterer_for
 from birdhmm.species.syllables.training import Plan, check_budget, plan_models, train_units, with_examples
 from birdhmm.stages.calibration import calibrate
 from birdhmm.stages.front_end import track_all
@@ -44,15 +44,16 @@ def train_from_audio(
     engine: Engine = expectations,
     jobs: int | None = 1,
 ) -> Model:
-    """Every stage in turn. The tracks wait in a temporary archive beside a path."""
+    """Detect and track, then `train_from_tracks`. The tracks wait in a temporary archive `beside` a path."""
     check_budget(front_end.settings)
+    clusterer_for(front_end.settings.cluster)  # refuse an unknown method before the audio is read
     for recording in recordings:
         require_label(recording)
     _check_background(recordings, front_end.settings)
     with scratch_beside(beside) as scratch:
         track_all(recordings, front_end, archive := scratch / "tracks.h5", jobs=jobs)
-        heard = {label_key(segment.recording.label) for segment in list_segments([archive], Selection(), None)}
-        for name in sorted({recording.label for recording in recordings if label_key(recording.label) not in heard}):
+        read = {label_key(segment.recording.label) for segment in list_segments([archive], Selection(), None)}
+        for name in sorted({recording.label for recording in recordings if label_key(recording.label) not in read}):
             log.error("%s is left out of the model: none of its recordings could be read", name)
         return train_from_tracks(archive, front_end, engine=engine, jobs=jobs)
 
@@ -65,6 +66,7 @@ def train_from_tracks(
     engine: Engine = expectations,
     jobs: int | None = 1,
 ) -> Model:
+    """Cluster, train the track HMMs and calibrate. `audio_folder` holds recordings whose paths are not absolute."""
     segments, settings = list_segments([archive], Selection(), None), front_end.settings
     _check_background([segment.recording for segment in segments], settings)
     clusters = cluster_all(segments, settings, jobs=jobs) if settings.syllables.count else None
@@ -80,6 +82,7 @@ def _check_background(recordings: Sequence[Recording], settings: Settings) -> No
 def cluster_all(
     segments: Sequence[Segment], settings: Settings, *, jobs: int | None = 1, shard: Shard = WHOLE
 ) -> list[SpeciesClusters]:
+    """The syllable types of each species in the shard."""
     return list(run_all(partial(_cluster, settings), shard.of(_species(segments)), jobs=jobs, title="cluster"))
 
 
@@ -92,7 +95,7 @@ def train_all(
     jobs: int | None = 1,
     shard: Shard = WHOLE,
 ) -> Model:
-    """Syllable HMMs and a model of the rest; or, without clusters, one HMM a species."""
+    """Track HMMs for each species in the shard: of its syllables and the rest; or, without clusters, just one."""
     groups = _species(segments)
     if clusters is None:
         tasks = [_Task(name, own, None, Plan([], settings.hmm.components)) for name, own in groups]

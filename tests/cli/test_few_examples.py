@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from birdhmm.stages import material
+from birdhmm.species.training import sampling
 from tests.conftest import QUICK, birdhmm
 from tests.helpers import RATE, rows, scene
 
@@ -33,9 +33,9 @@ def named(text):
 
 @pytest.fixture(scope="module")
 def boxed(tmp_path_factory):
-    """A model of one boxed call, with a louder stranger beside the box; and the events of a morning."""
-    folder, stranger = tmp_path_factory.mktemp("boxed"), (0.3, 7000, 6000, 0.2)
-    write(folder / "example.wav", [*phrase(3), (3.1, *stranger)], 6)
+    """A model of one boxed call, with a louder distractor beside the box; and the events of a morning."""
+    folder, distractor = tmp_path_factory.mktemp("boxed"), (0.3, 7000, 6000, 0.2)
+    write(folder / "example.wav", [*phrase(3), (3.1, *distractor)], 6)
     (folder / "examples.csv").write_text(
         "path,start_s,end_s,low_hz,high_hz,species\nexample.wav,3,3.5,2800,4000,Wren\n"
     )
@@ -45,7 +45,7 @@ def boxed(tmp_path_factory):
         for start_s, level in zip(STARTS_S, (0.03, 0.01, 0.1, 0.006), strict=True)
         for chirp in phrase(start_s, 1.01, level)
     ]
-    write(folder / "morning.wav", [*songs, (12.0, 0.04, 3400, 3400, 0.03), (14.5, *stranger)], 20)
+    write(folder / "morning.wav", [*songs, (12.0, 0.04, 3400, 3400, 0.03), (14.5, *distractor)], 20)
     birdhmm("decode", folder / "m.h5", folder / "morning.wav", "--events", "-o", folder / "e.csv")
     return folder
 
@@ -118,14 +118,14 @@ def test_reasons_point_to_the_right_recording_when_calibrate_is_given_other_trac
 
 
 def test_distant_copies_take_the_birds_channel_and_the_only_background(tmp_path, monkeypatch):
-    made, at_distance = [], material.at_distance
+    made, at_distance = [], sampling.at_distance
 
-    def watched(rng, bird, company, site, front_end):
-        whole, own = at_distance(rng, bird, company, site, front_end)
+    def watched(rng, bird, interferer, site, front_end):
+        whole, own = at_distance(rng, bird, interferer, site, front_end)
         made.append((len(own.tracks), site is not None))
         return whole, own
 
-    monkeypatch.setattr(material, "at_distance", watched)
+    monkeypatch.setattr(sampling, "at_distance", watched)
     both = np.column_stack([scene(phrase(1, 0.5), duration_s=3), scene([], duration_s=3, noise=0.05)])
     soundfile.write(write(tmp_path / "songs/wren/a.wav", [], 1), both, RATE)
     write(tmp_path / "songs/noise/a.wav", [], 3)

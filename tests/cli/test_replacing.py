@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from birdhmm.stages.answers import Events
+from birdhmm.stages.result_tables import Events
 from tests.conftest import birdhmm
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"

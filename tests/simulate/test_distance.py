@@ -6,12 +6,12 @@ from birdhmm.core.config import load_settings
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.simulate.distance import Voice, at_distance, passage_of
-from birdhmm.species.classifier.augmentation import notes_of
+from birdhmm.species.classifier.features import notes_of
 from birdhmm.stages.front_end import load_front_end
 from tests.helpers import RATE, scene
 
 
-def copies(hz, snr_db, count, company=None, site=None):
+def copies(hz, snr_db, count, interferer=None, site=None):
     """Of a clip of half a second."""
     front_end = load_front_end(load_settings(None, [f"distance.{end}_snr_db={snr_db}" for end in ("min", "max")]))
     clip, rng = scene([(0.1, 0.3, hz, hz, 0.1)], duration_s=0.5, noise=1e-5), np.random.default_rng(0)
@@ -21,7 +21,7 @@ def copies(hz, snr_db, count, company=None, site=None):
         return soxr.resample(clip[round(start_s * RATE) : round(end_s * RATE)], RATE, rate)
 
     bird = passage_of(rng, [Voice(item, notes_of(item, front_end.settings))], read, front_end.settings)
-    return [at_distance(rng, bird, company, site, front_end) for _ in range(count)]
+    return [at_distance(rng, bird, interferer, site, front_end) for _ in range(count)]
 
 
 @pytest.mark.parametrize("hz", [500, 8000])
@@ -34,8 +34,10 @@ def test_the_noise_is_set_by_the_birds_own_pitch_so_the_gate_loses_it_only_when_
 
 
 def test_another_birds_tracks_are_not_taken_for_its_own():
-    company = soxr.resample(scene([(k, 0.5, 6000, 7000, 1) for k in range(6)], duration_s=6.144, noise=0), RATE, 24_000)
-    for whole, own in copies(3000, 30, 3, company):
+    interferer = soxr.resample(
+        scene([(k, 0.5, 6000, 7000, 1) for k in range(6)], duration_s=6.144, noise=0), RATE, 24_000
+    )
+    for whole, own in copies(3000, 30, 3, interferer):
         assert np.sum(whole.tracks.frequency_hz > 5500) > 300
         assert np.abs(own.tracks.frequency_hz - 3000).max() < 1000
 

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from birdhmm.core.config import load_settings
 from birdhmm.sources import presence
 from birdhmm.sources.bands import FINE_BANDS
 
@@ -21,7 +22,7 @@ def test_the_smoothed_path_is_the_best_of_all(seed):
 def test_flicker_is_smoothed_and_a_short_pause_bridged():
     in_context = np.array([[3, 3, -1, 3, 3, 3, 3, 3], [-3, -3, -3, 1, -3, -3, -3, -3], [-20] * 8], float)
     in_step = np.array([[3, -5, -5, -5, 3, 3, -5, -5], [3] * 8, [0] * 8], float)
-    active = presence.smooth(in_context, in_step, np.ones(8, bool), 2.0)
+    active = presence.smooth(in_context, in_step, np.ones(8, bool), load_settings().enumerate)
     assert active.T.astype(int).tolist() == [[1, 1, 1, 1, 1, 1, 0, 0], [0] * 8, [0] * 8]
 
 

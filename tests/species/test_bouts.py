@@ -5,30 +5,30 @@ import pytest
 
 from birdhmm.io.audio.clock import time_in
 from birdhmm.species.decoding import bouts
-from birdhmm.species.decoding.bouts import choose_species, joined
-from birdhmm.species.decoding.events import NOBODY, Event
+from birdhmm.species.decoding.bouts import choose_species, joined_bouts
+from birdhmm.species.decoding.events import NO_SPECIES, Event
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_chosen_set_is_the_best_of_all_subsets(seed):
     rng = np.random.default_rng(seed)
-    singer = np.concatenate([rng.choice(rng.choice(6, 3), 30), [5]])
+    label = np.concatenate([rng.choice(rng.choice(6, 3), 30), [5]])
     scores, weights = rng.uniform(0, 0.6, (31, 7)), rng.uniform(0.3, 1, 31)
-    scores[np.arange(31), singer] += 1.2
+    scores[np.arange(31), label] += 1.2
 
     def merit(chosen):
         best = np.maximum(scores[:, [*chosen, -1]].max(axis=1), bouts._LEAST_SCORE)
         return weights @ best - bouts._PENALTY * len(chosen)
 
     best = max((chosen for size in range(7) for chosen in combinations(range(6), size)), key=merit)
-    assert set(choose_species(scores, weights).tolist()) - {NOBODY} == set(best)
+    assert set(choose_species(scores, weights).tolist()) - {NO_SPECIES} == set(best)
 
 
 def test_bouts_join_across_short_pauses_and_keep_species_apart():
     def event(start_s, species, confidence, hz):
         return Event(start_s, start_s + 1, hz, hz + 100, species, confidence > 0.5, confidence, 1)
 
-    found = joined(
+    found = joined_bouts(
         [event(0, 1, 0.6, 900), event(1.5, 2, 0.9, 1), event(2, 1, 0.8, 500), event(5, 1, 0.7, 1), event(3, 1, 0.2, 1)],
         1.5,
     )

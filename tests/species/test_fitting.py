@@ -4,27 +4,26 @@ import numpy as np
 import pytest
 
 from birdhmm.nn.network import logistic
-from birdhmm.species.confidence.bags import song_bags
-from birdhmm.species.confidence.fitting import fitted
+from birdhmm.species.confidence.fitting import adapted
 from birdhmm.species.confidence.model import Confidence
-from birdhmm.species.confidence.thresholds import naming_its_examples, wary_of_strangers
-from birdhmm.species.training.pipeline import Trial
+from birdhmm.species.confidence.thresholds import lowered_for_examples, raised_for_out_of_set
+from birdhmm.species.confidence.trials import Condition, Trial, song_bags
 
-CUES = ("lead", "vote")  # one of the network's, and one of the matcher's
+FEATURES = ("margin", "vote")  # one of the network's, and one of the matcher's
 FEW = np.array([0, 1.0, 0, 0])
 PRIOR = Confidence(np.tile([1.0, 1.0, -3.0], (2, 1)), np.full(2, 0.5))
 
 
 def bags(count, separations, *, songs=1):
-    """Each species' row of `separations` says how far its own songs lie from the others', in each cue."""
+    """Each species' row of `separations` says how far its own songs lie from the others', in each feature."""
     rng, trials = np.random.default_rng(0), []
-    for singer in rng.integers(3, size=count):
+    for label in rng.integers(3, size=count):
         species = np.repeat([0, 1], songs)
-        cues = rng.normal(size=(len(species), 2))
-        if singer < 2:
-            cues[singer * songs] += separations[singer]
-        truth = (np.arange(2) == singer).astype(np.int8)
-        trials.append(Trial(singer, "close", truth, singer == 2, species, cues, np.empty(0)))
+        features = rng.normal(size=(len(species), 2))
+        if label < 2:
+            features[label * songs] += separations[label]
+        truth = (np.arange(2) == label).astype(np.int8)
+        trials.append(Trial(label, Condition.RECORDED, truth, label == 2, species, features, np.empty(0)))
     return song_bags(trials, np.ones(count), FEW)
 
 
@@ -36,31 +35,33 @@ def test_the_gradient_matches_finite_differences():
 
 
 def test_each_species_trusts_the_system_that_tells_it_apart():
-    (network, matcher, _), (network_too, matcher_too, _) = fitted(PRIOR, bags(3000, [[3, 0], [0, 3]]), CUES).weights
+    (network, matcher, _), (network_too, matcher_too, _) = adapted(
+        PRIOR, bags(3000, [[3, 0], [0, 3]]), FEATURES
+    ).weights
     assert network > 2 * matcher
     assert matcher_too > 2 * network_too
 
 
 def test_a_species_whose_songs_are_far_above_the_rest_gets_the_higher_threshold():
-    clear, doubtful = fitted(PRIOR, bags(30, [[7, 7], [1.5, 1.5]]), CUES).thresholds
+    clear, doubtful = adapted(PRIOR, bags(30, [[7, 7], [1.5, 1.5]]), FEATURES).thresholds
     assert clear > 0.7 > 0.55 > doubtful
 
 
-def test_thresholds_rise_until_few_strangers_are_named():
+def test_thresholds_rise_until_few_out_of_set_birds_are_named():
     some, bold = bags(1500, [[2, 2], [2, 2]]), Confidence(PRIOR.weights, np.array([0.05, 0.1]))
-    wary = wary_of_strangers(bold, some, 0.15)
-    named = logistic(some.logits(wary.weights)) >= wary.thresholds[some.species]
-    assert named[some.stranger].reshape(-1, 2).any(axis=1).mean() == pytest.approx(0.15, abs=0.02)
+    raised = raised_for_out_of_set(bold, some, 0.15)
+    named = logistic(some.logits(raised.weights)) >= raised.thresholds[some.species]
+    assert named[some.out_of_set].reshape(-1, 2).any(axis=1).mean() == pytest.approx(0.15, abs=0.02)
 
 
 def test_a_threshold_falls_only_for_a_species_whose_own_examples_it_would_leave_unnamed():
     some = bags(20, [[9, 9], [2, 2]])
-    strong, weak = naming_its_examples(PRIOR, some).thresholds
-    own = logistic(some.logits(PRIOR.weights))[some.right & (some.species == 1)]
+    strong, weak = lowered_for_examples(PRIOR, some).thresholds
+    own = logistic(some.logits(PRIOR.weights))[some.present & (some.species == 1)]
     assert strong == 0.5 > own.min() > weak
 
 
-def test_naming_a_taught_bird_beside_a_stranger_raises_no_threshold():
+def test_naming_a_known_bird_beside_an_out_of_set_one_raises_no_threshold():
     some = bags(60, [[9, 9], [9, 9]])
-    together = replace(some, stranger=np.ones_like(some.stranger))
-    np.testing.assert_array_equal(wary_of_strangers(PRIOR, together, 0.2).thresholds, PRIOR.thresholds)
+    together = replace(some, out_of_set=np.ones_like(some.out_of_set))
+    np.testing.assert_array_equal(raised_for_out_of_set(PRIOR, together, 0.2).thresholds, PRIOR.thresholds)

@@ -60,8 +60,8 @@ def decoder(*overrides):
 
 def decide(sequences, *overrides):
     tracks = Tracks(np.zeros(len(sequences), int), sequences.offsets, sequences.frames, sequences.frames[:, 1])
-    judge = decoder(*overrides)
-    return judge.decide([[judge.tally(Window(0, 100, tracks, NO_BANDS))]])
+    own = decoder(*overrides)
+    return own.decide([[own.statistics(Window(0, 100, tracks, NO_BANDS))]])
 
 
 def test_each_track_takes_its_species_best_model_and_the_scores_add():

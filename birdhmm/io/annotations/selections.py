@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def list_selections(file: Annotations, audio: str | None, selection: Selection, *, labelled: bool) -> Iterator[Listed]:
-    """A recording for each mark that `selection` keeps: the stretch around the mark, with its box as `focus`.
+    """A recording for each mark that `selection` keeps: the stretch around the mark, with its `selection_box`.
 
     `audio` is the path for marks that name none. With `labelled`, a mark without a label raises InputError.
     """

@@ -9,16 +9,17 @@ from birdhmm.core.arrays import single
 from birdhmm.io.archives.common import put
 from birdhmm.species.matcher.model import TAPS, Matcher, PhraseHmm
 
-_FACTS = np.dtype(
+_FIELDS = np.dtype(
     [(name, np.int64) for name in ("states", "bands", "low_band", "recording")]
     + [(name, np.float64) for name in ("start_s", "noise_mean", "noise_sd", "weight", "agreement")]
 )
 
 
 def put_matcher(group: Any, matcher: Matcher) -> None:
+    """Store a matcher in an HDF5 group."""
     hmms = matcher.hmms
     put(group, "offsets", matcher.offsets)
-    put(group, "hmms", np.array([tuple(getattr(hmm, name) for name in _FACTS.names or ()) for hmm in hmms], _FACTS))
+    put(group, "hmms", np.array([tuple(getattr(hmm, name) for name in _FIELDS.names or ()) for hmm in hmms], _FIELDS))
     put(
         group,
         "means",
@@ -28,9 +29,10 @@ def put_matcher(group: Any, matcher: Matcher) -> None:
 
 
 def get_matcher(group: Any) -> Matcher:
+    """The inverse of `put_matcher`."""
     means, costs, hmms = group["means"][:], group["slip_costs"][:], []
-    for states, bands, *facts in group["hmms"][:].tolist():
+    for states, bands, *fields in group["hmms"][:].tolist():
         own = single(means[: states * bands].reshape(states, bands, TAPS))
-        hmms.append(PhraseHmm(own, single(costs[: states - 1]), *facts))
+        hmms.append(PhraseHmm(own, single(costs[: states - 1]), *fields))
         means, costs = means[states * bands :], costs[states - 1 :]
     return Matcher([hmms[first:end] for first, end in pairwise(group["offsets"][:])])

@@ -14,10 +14,9 @@ from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm
 from birdhmm.io.archives.common import put, reading, writing
 from birdhmm.io.archives.matcher import get_matcher, put_matcher
-from birdhmm.io.archives.species import each_once, get_species, put_species
-from birdhmm.nn.network import Network
-from birdhmm.species.classifier.model import Judge
-from birdhmm.species.classifier.training import LAYERS
+from birdhmm.io.archives.species import get_species, merged_species, put_species
+from birdhmm.species.classifier.model import NoteClassifier
+from birdhmm.species.classifier.training import network_of
 from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.model import EXAMPLE, Calibration, Model, SpeciesModel, Unit
 
@@ -25,6 +24,7 @@ _CONFIDENCES = ("recordings", "events")
 
 
 def write_model(path: Path, front_end: FrontEnd, model: Model) -> None:
+    """Write a model archive, in the layout that docs/formats.md gives."""
     units = [unit for entry in model.species for unit in entry.units]
     hmms = [unit.hmm for unit in units]
     with writing(path, "model", front_end, also=["cluster", *CALIBRATE_SECTIONS * bool(model.calibration)]) as file:
@@ -44,7 +44,7 @@ def write_model(path: Path, front_end: FrontEnd, model: Model) -> None:
 
 
 def read_model(paths: Sequence[Path]) -> Model:
-    """A calibration holds for its own species together, so several archives join without one."""
+    """The species of one or more archives. Several join without a calibration, which holds for its own species only."""
     entries, calibration = [], None
     for path in paths:
         with reading(path, "model") as file:
@@ -52,10 +52,11 @@ def read_model(paths: Sequence[Path]) -> Model:
             entries += [(path, SpeciesModel(name, own, units[rows])) for name, own, rows in get_species(file)]
             if len(paths) == 1 and "calibration" in file:
                 calibration = _get_calibration(file)
-    return Model(each_once(entries), calibration)
+    return Model(merged_species(entries), calibration)
 
 
 def read_whole_model(path: Path) -> Model:
+    """One archive's model. Raises InputError for an empty shard."""
     if not (model := read_model([path])).species:
         raise InputError(f"{path}: holds no species; merge it with the other shards")
     return model
@@ -80,10 +81,10 @@ def _get_units(file: Any) -> list[Unit]:
 
 
 def _put_calibration(group: Any, calibration: Calibration) -> None:
-    for name, values in calibration.judge.network.weights.items():
+    for name, values in calibration.classifier.network.weights.items():
         put(group, f"network/{name}", values)
-    put(group, "prototypes", calibration.judge.prototypes)
-    put(group, "owner", calibration.judge.owner)
+    put(group, "prototypes", calibration.classifier.prototypes)
+    put(group, "owner", calibration.classifier.prototype_class)
     for name in _CONFIDENCES:
         put(group, f"{name}/weights", getattr(calibration, name).weights)
         put(group, f"{name}/thresholds", getattr(calibration, name).thresholds)
@@ -93,10 +94,10 @@ def _put_calibration(group: Any, calibration: Calibration) -> None:
 
 def _get_calibration(file: Any) -> Calibration:
     group = file["calibration"]
-    network = Network(LAYERS, {name: values[:] for name, values in group["network"].items()})
+    network = network_of({name: values[:] for name, values in group["network"].items()})
     recordings, events = (
         Confidence(*(file[f"calibration/{name}/{part}"][:] for part in ("weights", "thresholds")))
         for name in _CONFIDENCES
     )
     matcher = get_matcher(group["matcher"]) if "matcher" in group else None
-    return Calibration(Judge(network, group["prototypes"][:], group["owner"][:]), recordings, events, matcher)
+    return Calibration(NoteClassifier(network, group["prototypes"][:], group["owner"][:]), recordings, events, matcher)

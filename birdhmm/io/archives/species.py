@@ -36,7 +36,7 @@ def get_species(file: Any) -> list[tuple[str, list[Recording], slice]]:
     ]
 
 
-def each_once(entries: Sequence[tuple[Path, Entry]]) -> list[Entry]:
+def merged_species(entries: Sequence[tuple[Path, Entry]]) -> list[Entry]:
     """Entries from several archives, sorted by species. Raises InputError if a species is in two."""
     seen: dict[str, Path] = {}
     for path, entry in entries:
@@ -64,4 +64,4 @@ def read_clusters(paths: Iterable[Path]) -> list[SpeciesClusters]:
             cluster, places, digests = file["cluster"][:], file["places"][:], get_text(file, "species/digest")
             for (name, recordings, rows), digest in zip(get_species(file), digests, strict=True):
                 entries.append((path, SpeciesClusters(name, recordings, cluster[rows], places[rows], digest)))
-    return each_once(entries)
+    return merged_species(entries)

@@ -78,7 +78,7 @@ def list_stored(paths: Sequence[Path], kind: str, selection: Selection) -> list[
                 continue
             if selection.label_column:
                 column = str(selection.label_source(recording.columns, path))
-                recording = replace(recording, label=recording.columns[column]).accepted()
+                recording = replace(recording, label=recording.columns[column]).with_checked_label()
             bands = StoredRows(path, "bands", range(frames[k], frames[k + 1]))
             snr = StoredRows(path, "snr", range(slices[k], slices[k + 1]))
             labels = chosen.setdefault(recording.key, {})

@@ -83,7 +83,10 @@ def list_training(inputs: Sequence[Path], background: Sequence[Path], selection:
                 f"{entry.recording} is --background, but is labelled {first.recording.label} in {first.where}"
             )
     return _deduplicated(
-        [*listed, *(replace(entry, recording=entry.recording.accepted()).labelled(BACKGROUND) for entry in others)]
+        [
+            *listed,
+            *(replace(entry, recording=entry.recording.with_checked_label()).labelled(BACKGROUND) for entry in others),
+        ]
     )
 
 

@@ -9,7 +9,7 @@ from birdhmm.core.errors import InputError
 from birdhmm.core.labels import is_missing
 from birdhmm.core.recording import CHANNEL, GUESS, UTTERANCE, Recording
 from birdhmm.io.paths import locate
-from birdhmm.io.tables.places import OWN_TIMES, TimeColumns, band_of, focus_of, time_columns
+from birdhmm.io.tables.places import OWN_TIMES, TimeColumns, band_of, selection_box_of, time_columns
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import Row, channel_in, first_lines, possible_headers, read_table, write_table
 
@@ -52,7 +52,7 @@ def read_manifest(path: Path, selection: Selection, *, labelled: bool) -> Iterat
         if table.columns[: len(_DETECTION_COLUMNS[0])] in _DETECTION_COLUMNS:
             row.cells.setdefault(GUESS, row.cells["species"])
         entry = listed_row(row, path.parent, "the manifest", label_column, labelled=labelled, times=times)
-        yield replace(entry, recording=entry.recording.accepted()) if selection.label_column else entry
+        yield replace(entry, recording=entry.recording.with_checked_label()) if selection.label_column else entry
 
 
 def listed_row(
@@ -73,8 +73,8 @@ def listed_row(
     name = row.cells.get(UTTERANCE) or row.cells.get("id", "")
     columns = {**row.cells, CHANNEL: str(channel)} if (channel := channel_in(row, CHANNEL)) else row.cells
     recording = Recording(path, label, name, *times.stretch(row), columns)
-    if focus := focus_of(row):
-        recording = recording.focused(*focus) if recording.is_stretch else recording.around(*focus)
+    if box := selection_box_of(row):
+        recording = recording.with_selection_box(*box) if recording.is_stretch else recording.around(*box)
     elif any(map(row.cells.get, _BAND)):
         recording = replace(recording, columns={key: cell for key, cell in columns.items() if key not in _BAND})
         recording = recording.around(recording.start_s, recording.last_s, *band_of(row, *_BAND))

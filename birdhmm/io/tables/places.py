@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from birdhmm.core.errors import InputError
-from birdhmm.core.recording import ANY_HZ, FOCUS
+from birdhmm.core.recording import ANY_HZ, SELECTION_COLUMNS
 from birdhmm.io.tables.text import Row, Table, number_in
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ class TimeColumns:
         return start_s, end_s
 
 
-OWN_TIMES, SELECTION_TIMES = TimeColumns(), TimeColumns(*FOCUS[:2])
+OWN_TIMES, SELECTION_TIMES = TimeColumns(), TimeColumns(*SELECTION_COLUMNS[:2])
 
 
 def named_times(columns: Sequence[str], source: object) -> TimeColumns:
@@ -88,7 +88,7 @@ def time_columns(table: Table, path: Path) -> TimeColumns:
             "%s: %s has no end beside it, so each row runs to the end of its file; %s", path, times.start, advice
         )
     for name, value in values.items():
-        if not value or name in (times.start, times.end, *FOCUS):
+        if not value or name in (times.start, times.end, *SELECTION_COLUMNS):
             continue
         if _OTHER_UNIT.fullmatch(_letters(name)):
             raise InputError(f"{path}: {name} is not in seconds; {advice}, or rename the column")
@@ -107,12 +107,12 @@ def band_of(row: Row, low: str, high: str) -> tuple[float, float]:
     return low_hz, high_hz
 
 
-def focus_of(row: Row) -> tuple[float, float, float, float] | None:
+def selection_box_of(row: Row) -> tuple[float, float, float, float] | None:
     """The selection box (start_s, end_s, low_hz, high_hz) in a row that `birdhmm list` wrote, if it has one."""
-    if not row.cells.get(FOCUS[0]):
+    if not row.cells.get(SELECTION_COLUMNS[0]):
         return None
     start_s, end_s = SELECTION_TIMES.stretch(row)
-    return start_s, end_s or math.inf, *band_of(row, *FOCUS[2:])
+    return start_s, end_s or math.inf, *band_of(row, *SELECTION_COLUMNS[2:])
 
 
 def _letters(name: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from birdhmm.core.config import DetectSettings
 from birdhmm.core.errors import InputError
 from birdhmm.core.labels import UNKNOWN, label_key
-from birdhmm.core.recording import CHANNEL, FOCUS, Detection, Recording
+from birdhmm.core.recording import CHANNEL, SELECTION_COLUMNS, Detection, Recording
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.io.audio.clock import time_in
 from birdhmm.io.paths import locate
@@ -52,7 +52,7 @@ def read_decisions(path: Path) -> list[Result]:
         recording = Recording(audio, "", cells.get("id", ""), *OWN_TIMES.stretch(row), columns)
         answer = cells["species"], number_in(row, "confidence"), cells["best_guess"]
         band_hz, scores = (
-            tuple(number_in(row, name) for name in FOCUS[2:]),
+            tuple(number_in(row, name) for name in SELECTION_COLUMNS[2:]),
             {name: number_in(row, name) for name in scored},
         )
         results.append(Result(recording, *answer, row.where, band_hz, scores))

@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import DetectSettings
-from birdhmm.frontend.snr import SLICE_FRAMES, snr_frequency_of
+from birdhmm.frontend.snr import slice_seconds, snr_frequency_of
 from birdhmm.report.plots import new_figure, plain
 from birdhmm.report.plots.spectrogram import draw_spectrogram
 from birdhmm.species.matcher.explanation import Trace
@@ -58,7 +58,7 @@ def matcher_figure(species: str, hmms: Sequence[PhraseHmm], settings: DetectSett
     figure.suptitle(plain(f"{species}: the means of the matcher's HMMs"))
     for number, hmm in enumerate(hmms, 1):
         axes = figure.add_subplot(rows, _HMMS_A_ROW, number)
-        times_s = np.arange(hmm.slices + 1) * SLICE_FRAMES * settings.hop_s
+        times_s = np.arange(hmm.slices + 1) * slice_seconds(settings)
         edges_khz = snr_frequency_of(hmm.low_band + np.arange(hmm.bands + 1) - 0.5, settings) / 1000
         axes.pcolormesh(times_s, edges_khz, hmm.picture, cmap="gray_r", vmin=0)
         axes.set_title(f"{number}: weight {hmm.weight:.2f}, agreement {hmm.agreement:.1f}", fontsize=9)

@@ -1,4 +1,4 @@
-"""The network, with what it made of each training recording. A stranger resembles none of them closely."""
+"""The trained note classifier, and the features that confidence takes from its outputs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,58 +8,74 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, IntArray, single
 from birdhmm.nn.network import Network, softmax
 
-DOUBT = 0.1  # added to every belief, so that no one note can rule a species out
-CUES = ("lead", "none", "like_species", "like_recording", "amount")
+POSTERIOR_FLOOR = 0.1  # added before the logarithm, so that no one note can rule a species out
+POOLED_FEATURES = ("margin", "reject_score", "species_similarity", "recording_similarity", "log_weight")
+_MOST_WEIGHT = 100  # more notes than this make a decision no surer
 
 
 @dataclass(frozen=True)
-class Judge:
-    """An impression is a row of each class's score and then the hidden layer. Those of many notes are averaged."""
+class NoteClassifier:
+    """Note classifier, with each training recording's mean embedding for rejecting out-of-set species.
+
+    Its classes are the species, and last a reject class for all other sound. An *activation* is a note's row of
+    class scores followed by its embedding (the last hidden layer). Activations are pooled over notes by averaging.
+    """
 
     network: Network
-    prototypes: FloatArray  # (recordings, hidden): the mean hidden layer of each
-    owner: IntArray  # (recordings,): its class; the last class is none of the species
+    prototypes: FloatArray  # (recordings, embedding): the mean embedding of each training recording and distant copy
+    prototype_class: IntArray  # (recordings,)
 
     @property
     def classes(self) -> int:
-        return len(self.network.weights["b2"])
+        """The number of species, plus one."""
+        return self.network.outputs
 
     @property
-    def no_impressions(self) -> FloatArray:
+    def no_activations(self) -> FloatArray:
+        """The activations of no notes, shape (0, classes + embedding)."""
         return np.empty((0, self.classes + self.prototypes.shape[1]), np.float32)
 
-    def impressions(self, descriptions: FloatArray) -> FloatArray:
-        """Scores are 0 for no belief at all."""
-        hidden = self.network.embed(descriptions)
-        return np.hstack([np.log1p(softmax(self.network.classify(hidden)) * np.float32(1 / DOUBT)), hidden])
+    def activations(self, features: FloatArray) -> FloatArray:
+        """Shape (notes, classes + embedding), from `note_features`. A score is log(1 + posterior / POSTERIOR_FLOOR)."""
+        embeddings = self.network.embed(features)
+        posteriors = softmax(self.network.classify(embeddings))
+        return np.hstack([np.log1p(posteriors * np.float32(1 / POSTERIOR_FLOOR)), embeddings])
 
-    def beliefs(self, impressions: FloatArray) -> FloatArray:
-        return np.expm1(impressions[:, : self.classes]) * np.float32(DOUBT)
+    def posteriors(self, activations: FloatArray) -> FloatArray:
+        """Shape (notes, classes), under equal priors."""
+        return np.expm1(activations[:, : self.classes]) * np.float32(POSTERIOR_FLOOR)
 
-    def cues(self, impressions: FloatArray, amounts: FloatArray, species: IntArray) -> FloatArray:
-        """A row of CUES for each of `species`, from the mean impression of notes whose weights add up to an amount.
+    def pooled_features(self, means: FloatArray, weights: FloatArray, species: IntArray) -> FloatArray:
+        """The evidence of pooled notes for each of `species`, shape (len(species), POOLED_FEATURES).
 
-        There is an impression and an amount for each of `species`, or one for all.
+        The features are the species' score less the best other species', the reject class's score, the cosine
+        similarity of the embedding to the species' mean and to its nearest prototype, and log(1 + weight).
+
+        Args:
+            means: weighted mean activations; a row for each of `species`, or one for all.
+            weights: the total weight of the notes behind each row.
         """
-        impressions, rows = np.atleast_2d(impressions), np.arange(len(species))
-        scores = np.broadcast_to(impressions[:, : self.classes], (len(species), self.classes))
+        means, rows = np.atleast_2d(means), np.arange(len(species))
+        scores = np.broadcast_to(means[:, : self.classes], (len(species), self.classes))
         others = np.where(np.arange(self.classes - 1) == species[:, None], 0, scores[:, :-1]).max(axis=1)
-        centre, means, prototypes = self._directions
-        directions = _unit(impressions[:, self.classes :] - centre)
-        own = self.owner[self.owner < self.classes - 1] == species[:, None]
-        likeness = (
-            (directions * means[species]).sum(axis=1),
+        centre, class_means, prototypes = self._directions
+        directions = _unit(means[:, self.classes :] - centre)
+        own = self.prototype_class[self.prototype_class < self.classes - 1] == species[:, None]
+        similarities = (
+            (directions * class_means[species]).sum(axis=1),
             np.where(own, directions @ prototypes.T, -1).max(axis=1, initial=-1),
         )
-        amount = np.broadcast_to(np.log1p(np.minimum(amounts, 100)), len(species))
-        return np.column_stack([scores[rows, species] - others, scores[:, -1], *likeness, amount])
+        log_weight = np.broadcast_to(np.log1p(np.minimum(weights, _MOST_WEIGHT)), len(species))
+        return np.column_stack([scores[rows, species] - others, scores[:, -1], *similarities, log_weight])
 
     @cached_property
     def _directions(self) -> tuple[FloatArray, FloatArray, FloatArray]:
-        members = single(self.owner == np.arange(self.classes)[:, None])
+        """The mean of the classes' embeddings, and unit vectors from it to each species' mean and prototypes."""
+        members = single(self.prototype_class == np.arange(self.classes)[:, None])
         means = members @ self.prototypes / np.maximum(1, members.sum(axis=1, keepdims=True))
         centre = means[members.any(axis=1)].mean(axis=0)
-        return centre, _unit(means[:-1] - centre), _unit(self.prototypes[self.owner < self.classes - 1] - centre)
+        of_species = self.prototypes[self.prototype_class < self.classes - 1]
+        return centre, _unit(means[:-1] - centre), _unit(of_species - centre)
 
 
 def _unit(vectors: FloatArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""One hidden layer, from a note's description to each species and to none of them."""
+"""Train the note classifier's network: a multilayer perceptron with dropout and label smoothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,48 +8,63 @@ from numpy.typing import NDArray
 
 from birdhmm.core.arrays import FloatArray, IntArray, rows_of, single
 from birdhmm.core.config import ClassifierSettings
-from birdhmm.nn.layers import Dense, Dropout, Relu
+from birdhmm.nn.layers import Dense, Dropout, Relu, Weights
 from birdhmm.nn.network import Batch, Network, random_weights, softmax
 
-Packed = NDArray[np.int8]  # descriptions, in a quarter of the memory
-_PACKING = np.float32(80)
-_BATCH, _RATE = 256, 2e-3
-_INPUT_DROPOUT, _DROPOUT, _SMOOTHING = 0.2, 0.3, 0.1
-_BIRD_SD = 1.5
-_MASKS = 4096
-LAYERS = (Dense(1), Relu(), Dropout(), Dense(2))
+Quantised = NDArray[np.int8]  # note features, in a quarter of the memory
+_STEPS_A_UNIT = np.float32(80)  # of the quantiser: features lie within about -1.5 to 1.5
+_BATCH, _RATE = 256, 2e-3  # examples a step, and the peak learning rate
+_INPUT_DROPOUT, _DROPOUT = 0.2, 0.3
+_LABEL_SMOOTHING = 0.1
+_LEAST_SD = 0.1  # added to each feature's deviation, so that a constant one is not blown up
+_STATISTICS_ROWS = 20_000  # about so many examples set the standardisation
+_OFFSET_SD = 1.5  # the size of the recording offsets that are added, as a multiple of those observed
+_MASKS = 4096  # dropout masks are drawn once and reused, which is much quicker than new ones
 
 
-def pack(descriptions: FloatArray) -> Packed:
-    return np.rint(np.clip(descriptions * _PACKING, -127, 127)).astype(np.int8)
+def quantised(features: FloatArray) -> Quantised:
+    """Note features as 8-bit integers."""
+    return np.rint(np.clip(features * _STEPS_A_UNIT, -127, 127)).astype(np.int8)
 
 
-def unpack(packed: Packed) -> FloatArray:
-    return packed / _PACKING
+def dequantised(features: Quantised) -> FloatArray:
+    """The inverse of `quantised`."""
+    return features / _STEPS_A_UNIT
+
+
+def network_of(weights: Weights) -> Network:
+    """The classifier's network with these weights."""
+    return Network((Dense(1), Relu(), Dropout(), Dense(2)), weights)
 
 
 @dataclass(frozen=True)
 class Examples:
-    descriptions: Packed  # those of one recording lie together
-    offsets: IntArray  # (recordings + 1,)
-    label: IntArray  # (recordings,)
+    """Training notes, grouped by the recording or distant copy that they come from."""
+
+    features: Quantised  # (notes, features)
+    offsets: IntArray  # (groups + 1,)
+    label: IntArray  # (groups,)
 
 
 def train_network(
-    rng: np.random.Generator, examples: Examples, recordings: IntArray, classes: int, settings: ClassifierSettings
+    rng: np.random.Generator, examples: Examples, groups: IntArray, classes: int, settings: ClassifierSettings
 ) -> Network:
-    """From the chosen recordings alone. A class that has none of them is never the answer."""
-    data, offsets = examples.descriptions, examples.offsets
-    rows = rows_of(offsets, recordings)
+    """Train on the chosen groups alone.
+
+    The network returned takes features that are neither quantised nor standardised, and gives logits under equal
+    priors. A class that has no examples is never the answer.
+    """
+    data, offsets = examples.features, examples.offsets
+    rows = rows_of(offsets, groups)
     label = np.repeat(examples.label, np.diff(offsets))
     counts = np.bincount(label[rows], minlength=classes)
-    sample = data[rows[:: 1 + len(rows) // 20_000]]
-    centre, scale = single(sample.mean(axis=0)), 1 / (single(sample.std(axis=0)) + 0.1 * _PACKING)
-    quirks = _quirks(examples, recordings, classes) * (_BIRD_SD * settings.vary)
-    targets = single((1 - _SMOOTHING) * np.eye(classes) + _SMOOTHING * counts / counts.sum())
+    sample = data[rows[:: 1 + len(rows) // _STATISTICS_ROWS]]
+    centre, scale = single(sample.mean(axis=0)), 1 / (single(sample.std(axis=0)) + _LEAST_SD * _STEPS_A_UNIT)
+    shifts = _recording_offsets(examples, groups, classes) * (_OFFSET_SD * settings.vary)
+    targets = single((1 - _LABEL_SMOOTHING) * np.eye(classes) + _LABEL_SMOOTHING * counts / counts.sum())
 
     inputs, hidden = data.shape[1], settings.hidden
-    w = random_weights(rng, [(inputs, hidden), (hidden, classes)])
+    network = network_of(w := random_weights(rng, [(inputs, hidden), (hidden, classes)]))
     input_masks = single((rng.random((_MASKS, inputs)) > _INPUT_DROPOUT) / (1 - _INPUT_DROPOUT) * scale)
     masks = single((rng.random((_MASKS, hidden)) > _DROPOUT) / (1 - _DROPOUT))
     order = np.concatenate([rng.permutation(rows) for _ in range(settings.epochs)])
@@ -57,24 +72,27 @@ def train_network(
 
     def batches() -> Iterator[Batch]:
         for batch in np.array_split(order, steps):
-            x = quirks[rng.integers(len(quirks), size=len(batch))] * rng.standard_normal((len(batch), 1), np.float32)
+            x = shifts[rng.integers(len(shifts), size=len(batch))] * rng.standard_normal((len(batch), 1), np.float32)
             x += data[batch]
             x -= centre
             first, second = rng.integers(_MASKS - _BATCH, size=2)
             x *= input_masks[first:][: len(x)]
             yield Batch(x, targets[label[batch]], masks[second:][: len(x)])
 
-    Network(LAYERS, w).fit(batches(), softmax, rate=_RATE, steps=steps)
+    network.fit(batches(), softmax, rate=_RATE, steps=steps)
     w["b1"] -= (centre * scale) @ w["w1"]
-    w["w1"] *= (scale * _PACKING)[:, None]
+    w["w1"] *= (scale * _STEPS_A_UNIT)[:, None]
     w["b2"] -= single(np.log(np.where(counts, counts / counts.max(), 1e20)))
-    return Network(LAYERS, w)
+    return network
 
 
-def _quirks(examples: Examples, recordings: IntArray, classes: int) -> FloatArray:
-    """How each recording's mean departs from its species'. Any bird might depart from its own in the same way."""
-    offsets, label = examples.offsets, examples.label[recordings]
-    means = single([examples.descriptions[offsets[r] : offsets[r + 1]].mean(axis=0) for r in recordings])
+def _recording_offsets(examples: Examples, groups: IntArray, classes: int) -> FloatArray:
+    """Each group's mean features less its species' mean, shape (groups of any species, features).
+
+    They sample the variation between birds and between recorders, so they are added to every species' examples.
+    """
+    offsets, label = examples.offsets, examples.label[groups]
+    means = single([examples.features[offsets[g] : offsets[g + 1]].mean(axis=0) for g in groups])
     for species in np.unique(label):
         means[label == species] -= means[label == species].mean(axis=0)
     return means[label < classes - 1]

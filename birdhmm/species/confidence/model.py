@@ -1,4 +1,4 @@
-"""From cues to the probability that an answer is right."""
+"""A logistic regression and a threshold for each species."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,11 @@ from birdhmm.core.arrays import FloatArray, IntArray
 
 @dataclass(frozen=True)
 class Confidence:
-    """A logistic regression and a threshold for each species."""
+    """Turns the features of a song, or of a recording, into the log odds that it holds a species."""
 
-    weights: FloatArray  # (species, cues + 1): the last is the intercept
-    thresholds: FloatArray
+    weights: FloatArray  # (species, features + 1): the last is the intercept
+    thresholds: FloatArray  # (species,): the least probability at which each is named
 
-    def logits(self, cues: FloatArray, species: IntArray) -> FloatArray:
-        """A row of cues for each of `species`."""
-        return (cues * self.weights[species, :-1]).sum(axis=-1) + self.weights[species, -1]
+    def logits(self, features: FloatArray, species: IntArray) -> FloatArray:
+        """Log odds of shape (rows,), from `features` of shape (rows, features) and each row's species."""
+        return (features * self.weights[species, :-1]).sum(axis=-1) + self.weights[species, -1]

@@ -1,57 +1,57 @@
-"""Where each species' threshold lies."""
+"""Three rules that move each species' threshold, in the order in which they are applied."""
 
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.nn.network import logistic
-from birdhmm.species.confidence.bags import Bags
 from birdhmm.species.confidence.model import Confidence
+from birdhmm.species.confidence.trials import Bags
 
-_ABSENT_FOR_EACH_PRESENT = 7.5
-# The trials of a small model hold few other birds, so false alarms from sound that they lack are allowed for too:
+_STEPS = np.linspace(-1.5, 4, 56)  # the moves that are tried, in logits
+_ABSENT_FOR_EACH_PRESENT = 7.5  # the F-measure is taken as if the trials had this balance
+# The trials of a small model hold few other birds, so false alarms on sound that they lack are allowed for too:
 # for each kind of model, so many for each present bird at the starting threshold, falling at this rate a logit.
 _UNSEEN_ALARMS, _UNSEEN_DECAY = np.array([0, 0.3, 0.3, 0.3]), 0.7
-_STIFFNESS = np.array([0.15, 0.005, 0.005, 0.005])  # the species of a large model are already calibrated together
+# For each kind, the cost in F-measure of a squared logit. The species of a large model are already calibrated together.
+_MOVE_COST = np.array([0.15, 0.005, 0.005, 0.005])
 _HIT_SOFTNESS, _ALARM_SOFTNESS = 1.0, 0.7  # in logits: a trial near a threshold counts partly on either side
 _MIN_THRESHOLD, _MAX_THRESHOLD = 0.1, 0.95
 _UNNAMED_EXAMPLES, _EXAMPLE_MARGIN = 0.1, 0.5  # a few examples may be mislabelled; the margin is in logits
 
 
-def best_thresholds(weights: FloatArray, bags: Bags, thresholds: FloatArray) -> FloatArray:
-    """Each moves towards where its species' trials have the best F-measure."""
+def best_f_thresholds(weights: FloatArray, bags: Bags, thresholds: FloatArray) -> FloatArray:
+    """Move each of `thresholds` towards where its species' trials have the best smoothed F-measure."""
     logits, found = bags.logits(weights), thresholds.copy()
-    steps = np.linspace(-1.5, 4, 56)
-    unseen, stiffness = _UNSEEN_ALARMS @ bags.blend, np.prod(_STIFFNESS**bags.blend)
+    unseen, move_cost = _UNSEEN_ALARMS @ bags.blend, np.prod(_MOVE_COST**bags.blend)
     alarm_weight = _ABSENT_FOR_EACH_PRESENT * bags.odds
     for species, threshold in enumerate(thresholds):
-        present, absent = ((bags.species == species) & (bags.right == right) for right in (True, False))
+        present, absent = ((bags.species == species) & (bags.present == truth) for truth in (True, False))
         if present.any() and absent.any():
-            levels = np.log(threshold / (1 - threshold)) + steps[:, None]
+            levels = np.log(threshold / (1 - threshold)) + _STEPS[:, None]
             hits = logistic((logits[present] - levels) / _HIT_SOFTNESS) @ bags.weight[present]
             alarms = logistic((logits[absent] - levels) / _ALARM_SOFTNESS) @ bags.weight[absent] * alarm_weight
-            birds_and_unseen = bags.weight[present].sum() * (1 + unseen * np.exp(-_UNSEEN_DECAY * steps))
-            merit = 2 * hits / (hits + alarms + birds_and_unseen) - stiffness * steps**2
+            birds_and_unseen = bags.weight[present].sum() * (1 + unseen * np.exp(-_UNSEEN_DECAY * _STEPS))
+            merit = 2 * hits / (hits + alarms + birds_and_unseen) - move_cost * _STEPS**2
             found[species] = round(min(float(logistic(levels[merit.argmax(), 0])), _MAX_THRESHOLD), 2)
     return found
 
 
-def wary_of_strangers(confidence: Confidence, bags: Bags, share: float) -> Confidence:
-    """Raise the lowest thresholds until no more than this share of the untaught birds would be named."""
-    if not (wrong := bags.stranger & ~bags.right).any():  # a taught bird may sing beside a stranger
+def raised_for_out_of_set(confidence: Confidence, bags: Bags, share: float) -> Confidence:
+    """Raise the lowest thresholds until no more than this share of the out-of-set trials would be named."""
+    if not (wrong := bags.out_of_set & ~bags.present).any():  # a known species may be mixed into such a trial
         return confidence
     firsts = np.unique(bags.trial[wrong], return_index=True)[1]
     best = np.maximum.reduceat(bags.logits(confidence.weights)[wrong], firsts)
     level = logistic(np.quantile(best, 1 - share, weights=bags.weight[wrong][firsts], method="inverted_cdf"))
-    return Confidence(
-        confidence.weights, np.maximum(confidence.thresholds, round(min(float(level), _MAX_THRESHOLD), 2))
-    )
+    least = round(min(float(level), _MAX_THRESHOLD), 2)
+    return Confidence(confidence.weights, np.maximum(confidence.thresholds, least))
 
 
-def naming_its_examples(confidence: Confidence, bags: Bags) -> Confidence:
-    """Lower any threshold at which a species' own training examples would go unnamed."""
+def lowered_for_examples(confidence: Confidence, bags: Bags) -> Confidence:
+    """Lower any threshold at which a species' own training examples, given as `bags`, would go unnamed."""
     logits, thresholds = bags.logits(confidence.weights), confidence.thresholds.copy()
-    for species in np.unique(bags.species[bags.right]):
-        weakest = np.quantile(logits[bags.right & (bags.species == species)], _UNNAMED_EXAMPLES, method="lower")
+    for species in np.unique(bags.species[bags.present]):
+        weakest = np.quantile(logits[bags.present & (bags.species == species)], _UNNAMED_EXAMPLES, method="lower")
         most = max(_MIN_THRESHOLD, round(float(logistic(weakest - _EXAMPLE_MARGIN)), 2))
         thresholds[species] = min(thresholds[species], most)
     return Confidence(confidence.weights, thresholds)

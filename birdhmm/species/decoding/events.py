@@ -1,4 +1,4 @@
-"""Who sings when: each song's box, its confidence, and the HMM that matched it."""
+"""Events: each song's box, its confidence, and the HMM that matched it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,37 +8,44 @@ import numpy as np
 from birdhmm.core.arrays import BoolArray, FloatArray
 from birdhmm.core.config import DetectSettings
 from birdhmm.core.intervals import Box
-from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, STEP_DB, snr_frequency_of
-from birdhmm.species.decoding.songs import Songs
+from birdhmm.frontend.snr import SNR_BANDS, STEP_DB, slice_seconds, snr_frequency_of
 from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.matcher.search import CELL_SLICES, starts_and_shifts
+from birdhmm.species.songs.candidates import Songs
 
-NOBODY = -1
-_OWN_SHARE = 0.4  # of the strongest note's, for another to be part of the box
-_NEARLY_BEST = 0.75  # likewise for a match
-LEAST_Z = 2.0  # a weaker match is no reason
-_SURE_Z, _NEAR_PITCH = 5.0, 1.4
-_SOUNDING_DB = 14  # over the noise floor
-_SPARE_CELLS = 2
+NO_SPECIES = -1
+LEAST_Z = 2.0  # a weaker match is not given as an event's reason
+_OWN_SHARE = 0.4  # of the strongest note's share, for another note to be part of the box
+_NEARLY_BEST = 0.75  # likewise of the best z-score, for another match
+_SURE_Z, _NEAR_PITCH = (
+    5.0,
+    1.4,
+)  # beside so good a match, notes further from its band than this ratio are another bird's
+_SOUNDING_DB, _SOUNDING_SHARE = 14, 0.6  # a match is trimmed to where its SNR reaches this, or this share of its peak
+_SPARE_CELLS = 2  # a box may reach this far beyond its song
 
 
 @dataclass(frozen=True)
 class Match:
+    """The reason for an event: the matcher's HMM that fitted best, and its z-score."""
+
     hmm: int  # among those of its species
     z: float
 
 
 @dataclass(frozen=True)
 class Event(Box):
-    best_guess: int  # a species, or NOBODY
-    named: bool
-    confidence: float
-    notes: int
+    """One song, or for a model with no matcher one bout."""
+
+    best_guess: int  # a species, or NO_SPECIES
+    named: bool = False  # whether the confidence reaches the threshold
+    confidence: float = 0.0
+    notes: int = 0  # how many the box holds
     match: Match | None = None
 
 
 def worth_listing(songs: Songs, confidence: FloatArray, named: BoolArray) -> Iterator[int]:
-    """Every named song; and of the others, those that no likelier one covers the half of."""
+    """Every named song; and of the others, those that are less than half covered by likelier ones."""
     taken = np.zeros(songs.z.shape[1], bool)
     for song in np.lexsort((-confidence, ~named)).tolist():
         cells = taken[songs.cells[song, 0] : songs.cells[song, 2]]
@@ -48,19 +55,15 @@ def worth_listing(songs: Songs, confidence: FloatArray, named: BoolArray) -> Ite
 
 
 def event_of(
-    songs: Songs,
-    song: int,
-    confidence: float,
-    named: bool,
-    *,
-    note_boxes: FloatArray,
-    matcher: Matcher,
-    start_s: float,
-    settings: DetectSettings,
+    songs: Songs, song: int, note_boxes: FloatArray, matcher: Matcher, start_s: float, settings: DetectSettings
 ) -> Event:
-    """The box holds the song's strong notes and its best matches. `start_s` is the time of the first slice."""
-    label, (first, _, end), rows = int(songs.species[song]), songs.cells[song].tolist(), slice(*songs.note_rows[song])
-    shares, slice_s = songs.shares[rows, label], SLICE_FRAMES * settings.hop_s
+    """One of `songs`, as yet with no confidence. Its box holds its strong notes and its best matches.
+
+    `note_boxes` has the box of each note's track, shape (notes, 4). `start_s` is the time of the first slice.
+    """
+    label, (first, _, end) = int(songs.species[song]), songs.cells[song].tolist()
+    rows = slice(*songs.notes_in(songs.cells[song, ::2]))
+    shares, slice_s = songs.shares[rows, label], slice_seconds(settings)
     boxes = note_boxes[rows][shares >= _OWN_SHARE * shares.max(initial=0)]
     notes, match, known = len(boxes), None, label < len(matcher.species)
     if known and matcher.species[label]:
@@ -75,7 +78,7 @@ def event_of(
     earliest_s, latest_s = (start_s + c * CELL_SLICES * slice_s for c in (first - _SPARE_CELLS, end + _SPARE_CELLS))
     box_start_s = min(max(box_start_s, earliest_s), latest_s - slice_s)
     times = box_start_s, max(min(box_end_s, latest_s), box_start_s + slice_s)
-    return Event(*times, low_hz, high_hz, label if known else NOBODY, named, confidence, notes, match)
+    return Event(*times, low_hz, high_hz, label if known else NO_SPECIES, notes=notes, match=match)
 
 
 def _best_matches(songs: Songs, song: int, matcher: Matcher) -> tuple[Match, tuple[int, int, int, int]]:
@@ -92,5 +95,5 @@ def _best_matches(songs: Songs, song: int, matcher: Matcher) -> tuple[Match, tup
         extents.max(axis=0), [0, start + 1, 0, low + 1], [0, len(songs.snr), 0, SNR_BANDS]
     ).tolist()
     level = songs.snr[start:end, low:high].max(axis=1)
-    sounding = start + np.flatnonzero(level >= min(0.6 * level.max(), _SOUNDING_DB / STEP_DB))
+    sounding = start + np.flatnonzero(level >= min(_SOUNDING_SHARE * level.max(), _SOUNDING_DB / STEP_DB))
     return Match(int(z.argmax()), float(z.max())), (int(sounding[0]), int(sounding[-1]) + 1, low, high)

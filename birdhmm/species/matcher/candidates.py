@@ -7,13 +7,13 @@ import numpy as np
 from scipy import ndimage
 
 from birdhmm.core.arrays import FloatArray
-from birdhmm.core.config import DetectSettings
-from birdhmm.frontend.snr import SLICE_FRAMES, Snr
+from birdhmm.frontend.snr import Snr
 from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, PhraseHmm, as_states, standardised
 from birdhmm.species.matcher.search import contrast_of
 
 SIZES = ((28, 3), (36, 7), (44, 15))  # bands and states: a syllable, a few of them, and a phrase
-FIRST_SLIP_COST = 0.001
+FIRST_SLIP_COST = 0.001  # in units of correlation, before any re-estimation
+_SPARE_BANDS = 4  # a box may be so much taller than a selection
 _PEAK_SMOOTHING, _PEAK_SPACING = (2, 3), (15, 19)  # in bands and slices
 
 
@@ -23,14 +23,11 @@ class Excerpt:
 
     snr: Snr
     recording: int  # among those of its class
-    start_s: float
-
-    def seconds(self, settings: DetectSettings) -> float:
-        return len(self.snr) * SLICE_FRAMES * settings.hop_s
+    start_s: float  # in its file
 
 
 def candidates_in(excerpt: Excerpt, peaks: int, slice_s: float) -> Iterator[tuple[PhraseHmm, float]]:
-    """Each comes with its energy, as a share of the most that one of its size has here."""
+    """HMMs of each size round the excerpt's highest `peaks`, each with its energy beside the best of its size."""
     contrast = contrast_of(excerpt.snr)
     slices, bands = (np.flatnonzero(excerpt.snr.any(axis=axis)) for axis in (1, 0))  # a selection fills only its box
     if not len(slices):
@@ -40,7 +37,7 @@ def candidates_in(excerpt: Excerpt, peaks: int, slice_s: float) -> Iterator[tupl
     found = found[np.argsort(-energy[tuple(found.T)], kind="stable")[:peaks]].tolist()
     seen = set()
     for most_bands, most_states in SIZES:
-        height = min(most_bands, bands[-1] - bands[0] + 5, len(contrast))
+        height = min(most_bands, bands[-1] - bands[0] + 1 + _SPARE_BANDS, len(contrast))
         length = STATE_SLICES * min(most_states, (slices[-1] - slices[0]) // STATE_SLICES + 2)
         length = min(length, contrast.shape[1] // STATE_SLICES * STATE_SLICES)
         patches: list[tuple[int, int, FloatArray]] = []

@@ -13,14 +13,17 @@ from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Bank, Phrase
 from birdhmm.species.matcher.search import CELL_SLICES, align, cells_in, contrast_of, cut_out, search, starts_and_shifts
 
 UNIT_CELLS = 12  # a z-score compares a match with the best in so many cells of negatives
-_GAP_CELLS = 2
+_GAP_CELLS = 2  # of silence between excerpts
 _LEAST_UNITS = 28  # with fewer, the examples themselves are added, reversed and moved in pitch
-_LEAST_SD = 0.02
+_LEAST_HELD_OUT_UNITS = 3  # a fold that would be left with fewer keeps all the negatives
+_LEAST_SD = 0.02  # of an HMM's scores on negatives
+_LEAST_AGREEMENT = 0.05  # so that energy still ranks the candidates that match no other example
+_ALTERED_BANDS = (6, 30)  # how far a reversed example is moved in pitch
 _MOST_Z = 6  # so that one very close match does not outweigh several fair ones
 _LONE_AGREEMENT = 3.0  # assumed of an HMM that has no other example to be tried on
 _ENERGY_POWER = 0.75  # the loud parts of an example are likelier to be the bird
 _CONFUSIONS, _CONFUSION_SHARE = 15, 0.5  # the best matches in the negatives, and how much of their mean is taken away
-_ALIGNED_Z, _MOST_ALIGNED = 2.5, 8
+_ALIGNED_Z, _MOST_ALIGNED = 2.5, 8  # the z-score that a match needs to be averaged in, and how many may be
 _SLIP_PRIOR, _SLIP_SCALE = 2.0, 0.002  # alignments' worth of even odds; the cost of odds of 1 to e
 
 
@@ -39,7 +42,10 @@ class _Strip:
 
 
 class Discovery:
-    """Scores every candidate once. HMMs can then be chosen from any part of the data, as each fold needs."""
+    """Chooses a species' HMMs among candidates cut from its examples, given `negatives` that lack the species.
+
+    Every candidate is searched for once, so that HMMs can then be chosen from any part of the data, as each fold needs.
+    """
 
     def __init__(
         self, examples: Sequence[Excerpt], negatives: Sequence[Snr], settings: MatcherSettings, slice_s: float
@@ -62,32 +68,36 @@ class Discovery:
         self._best_cell = np.column_stack([cells[self._matches.score[:, cells].argmax(axis=1)] for cells in own_cells])
 
     def choose(self, examples: BoolArray, negatives: BoolArray) -> list[PhraseHmm]:
-        """From the marked examples and negatives alone."""
+        """The best HMMs, weightiest first, from the examples and negatives that the masks select.
+
+        A candidate's agreement is its mean z-score in the examples of other recordings. Its worth is that times a
+        power of its energy.
+        """
         usable = np.flatnonzero(examples[self._source]) if self._candidates else np.empty(0, np.int64)
         if not len(usable):
             return []
-        heard = self._negatives.part >= 0
-        kept = heard & ~np.isin(self._negatives.part, np.flatnonzero(~negatives))
-        cells = np.flatnonzero(kept if kept.sum() >= 3 * UNIT_CELLS else heard)
+        filled = self._negatives.part >= 0
+        kept = filled & ~np.isin(self._negatives.part, np.flatnonzero(~negatives))
+        cells = np.flatnonzero(kept if kept.sum() >= _LEAST_HELD_OUT_UNITS * UNIT_CELLS else filled)
         mean, sd = _noise_of(self._noise.score[:, cells])
         z = (np.take_along_axis(self._matches.score, self._best_cell, axis=1) - mean[:, None]) / sd[:, None]
-        judges = examples & (self._recording != self._recording[self._source, None])
-        if not judges[usable].any():  # one recording, whose other excerpts must serve
-            judges = examples & (np.arange(len(examples)) != self._source[:, None])
+        others = examples & (self._recording != self._recording[self._source, None])
+        if not others[usable].any():  # one recording, whose other excerpts must serve
+            others = examples & (np.arange(len(examples)) != self._source[:, None])
         agreement = np.full(len(z), _LONE_AGREEMENT)
-        if judges[usable].any():
-            agreement = (np.clip(z, -1, _MOST_Z) * judges).sum(axis=1) / np.maximum(1, judges.sum(axis=1))
-        worth = np.maximum(agreement, 0.05) * self._energy**_ENERGY_POWER
+        if others[usable].any():
+            agreement = (np.clip(z, -1, _MOST_Z) * others).sum(axis=1) / np.maximum(1, others.sum(axis=1))
+        worth = np.maximum(agreement, _LEAST_AGREEMENT) * self._energy**_ENERGY_POWER
         chosen = usable[np.argsort(-worth[usable], kind="stable")[: self._settings.hmms]]
 
         hmms, mean, sd = [self._candidates[k] for k in chosen], mean[chosen], sd[chosen]
         if self._settings.reestimate:
-            hmms = [self._reestimated(k, np.where(judges[k], z[k], -np.inf), cells) for k in chosen]
+            hmms = [self._reestimated(k, np.where(others[k], z[k], -np.inf), cells) for k in chosen]
             mean, sd = _noise_of(search(self._negatives.snr, Bank.of(hmms)).score[:, cells])
-        facts = np.column_stack([mean, sd, worth[chosen] / worth[chosen].sum(), agreement[chosen]]).tolist()
+        fields = np.column_stack([mean, sd, worth[chosen] / worth[chosen].sum(), agreement[chosen]]).tolist()
         return [
             replace(hmm, noise_mean=row[0], noise_sd=row[1], weight=row[2], agreement=row[3])
-            for hmm, row in zip(hmms, facts, strict=True)
+            for hmm, row in zip(hmms, fields, strict=True)
         ]
 
     def _reestimated(self, number: int, z: FloatArray, negative_cells: IntArray) -> PhraseHmm:
@@ -107,6 +117,7 @@ class Discovery:
         return replace(hmm, means=standardised(means), slip_costs=single(costs))
 
     def _mean_confusion(self, number: int, cells: IntArray) -> FloatArray:
+        """The mean of a candidate's best matches in these cells of the negatives, shaped as its means."""
         hmm, scores = self._candidates[number], self._noise.score[number]
         units = np.resize(cells, (max(1, len(cells) // UNIT_CELLS), UNIT_CELLS))
         best = units[np.arange(len(units)), scores[units].argmax(axis=1)]
@@ -117,6 +128,7 @@ class Discovery:
 
 
 def _noise_of(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The mean and deviation of each HMM's best score in a unit, from scores of shape (HMMs, cells)."""
     units: IntArray = np.arange(0, max(1, scores.shape[1] - UNIT_CELLS + 1), UNIT_CELLS)
     best = np.maximum.reduceat(scores, units, axis=1)
     return best.mean(axis=1), np.maximum(best.std(axis=1), _LEAST_SD)
@@ -131,6 +143,6 @@ def _altered(examples: Sequence[Excerpt], cells: int) -> list[Snr]:
             middle = np.argmax((snr.astype(np.int64) ** 2).sum(axis=0))
             snr = snr[:, (2 * middle - np.arange(SNR_BANDS)) % SNR_BANDS]
         snr = snr[::-1] if not flipped or rng.random() < 0.5 else snr
-        parts.append(np.roll(snr, rng.choice([-1, 1]) * rng.integers(6, 30), axis=1))
+        parts.append(np.roll(snr, rng.choice([-1, 1]) * rng.integers(*_ALTERED_BANDS), axis=1))
         cells -= cells_in(len(snr))
     return parts

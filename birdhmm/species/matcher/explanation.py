@@ -7,7 +7,7 @@ import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray
 from birdhmm.core.config import DetectSettings
-from birdhmm.frontend.snr import SLICE_FRAMES, Snr, snr_frequency_of
+from birdhmm.frontend.snr import Snr, slice_seconds, snr_frequency_of
 from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Matcher, PhraseHmm
 from birdhmm.species.matcher.search import CELL_SLICES, align, contrast_of, search, starts_and_shifts
 
@@ -27,9 +27,12 @@ class Trace:
 def trace_of(
     hmm: PhraseHmm, start_s: float, settings: DetectSettings, starts: IntArray | None = None, shift: int = 0
 ) -> Trace:
-    """`starts` are the states' first slices, counted from `start_s`. Without them, no state slips."""
+    """An HMM in seconds and Hz, moved by `shift` bands.
+
+    `starts` are the states' first slices, counted from `start_s`. Without them, no state slips.
+    """
     starts = STATE_SLICES * np.arange(hmm.states) if starts is None else starts
-    slice_s, means, low = SLICE_FRAMES * settings.hop_s, hmm.means, hmm.low_band + shift
+    slice_s, means, low = slice_seconds(settings), hmm.means, hmm.low_band + shift
     around = np.pad(means, ((0, 0), (1, 1), (0, 0)))
     state, band, tap = np.nonzero(
         (means > _RIDGE_SHARE * means.max()) & (means >= np.maximum(around[:, :-2], around[:, 2:]))
@@ -44,9 +47,9 @@ def best_match(
     snr: Snr, hmms: Sequence[PhraseHmm], start_s: float, between_s: tuple[float, float], settings: DetectSettings
 ) -> tuple[int, float, Trace]:
     """Which of the HMMs matches best between two times, its z-score, and its path. `snr` begins at `start_s`."""
-    matcher, cell_s = Matcher([list(hmms)]), CELL_SLICES * SLICE_FRAMES * settings.hop_s
+    matcher, cell_s = Matcher([list(hmms)]), CELL_SLICES * slice_seconds(settings)
     found = search(snr, matcher.bank)
-    z = (found.score - matcher.noise[:, :1]) / matcher.noise[:, 1:]
+    z = matcher.z_scores(found.score)
     first, last = np.clip((np.array(between_s) - start_s) // cell_s + [-1, 1], 0, z.shape[1] - 1).astype(int)
     number, cell = divmod(int(z[:, first : last + 1].argmax()), last + 1 - first)
     hmm, cell = hmms[number], first + cell

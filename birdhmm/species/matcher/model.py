@@ -12,17 +12,22 @@ from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, single
 STATE_SLICES = 6  # a state's nominal length; the next state may begin one slice sooner or later
 TAP_SLICES = 2  # slices overlap so much that a state need hold only every second one
 TAPS = STATE_SLICES // TAP_SLICES
-MAX_STATES = 16
+MAX_STATES = 16  # the search can follow no more slips than a cell has slices
 MAX_SHIFT = 2  # in bands, up or down
+_STRONG_SHARE = 0.4  # of an HMM's highest mean: what counts as its sound
 
 
 @dataclass(frozen=True)
 class PhraseHmm:
-    """Left to right, with no loops. A path scores its normalised correlation with the means, less its slips."""
+    """A left-to-right HMM with no self-loops, whose states are slices of the SNR spectrogram's contrast.
+
+    A state may begin one slice early or late, which is called a slip. A path's score is the normalised correlation
+    of the spectrogram with the means along it, less the costs of its slips.
+    """
 
     means: FloatArray  # (states, bands, TAPS), with a sum of 0 and a sum of squares of 1
     slip_costs: FloatArray  # (states - 1, 2): of entering the next state a slice early, or late
-    low_band: int
+    low_band: int  # of the SNR spectrogram, before any shift
     recording: int  # of its species' training recordings: the one that it was cut from
     start_s: float  # and where, in that file
     noise_mean: float = 0.0  # of its best score in 3 s of sound without the species
@@ -32,14 +37,17 @@ class PhraseHmm:
 
     @property
     def states(self) -> int:
+        """Their number."""
         return len(self.means)
 
     @property
     def bands(self) -> int:
+        """Its height."""
         return self.means.shape[1]
 
     @property
     def slices(self) -> int:
+        """Its length, if no state slips."""
         return self.states * STATE_SLICES
 
     @property
@@ -50,7 +58,7 @@ class PhraseHmm:
     @property
     def extent(self) -> tuple[int, int, int, int]:
         """The first and end slice, and the low and end band, of the sound itself."""
-        strong = self.picture >= 0.4 * self.means.max()
+        strong = self.picture >= _STRONG_SHARE * self.means.max()
         slices, bands = np.flatnonzero(strong.any(axis=0)), self.low_band + np.flatnonzero(strong.any(axis=1))
         return int(slices[0]), int(slices[-1]) + 1, int(bands[0]), int(bands[-1]) + 1
 
@@ -65,6 +73,7 @@ class Bank(NamedTuple):
 
     @staticmethod
     def of(hmms: Sequence[PhraseHmm]) -> "Bank":
+        """Stack these HMMs, in order."""
         means, costs = [np.empty(0, np.float32)], np.zeros((len(hmms), MAX_STATES, 2), np.float32)
         for hmm, own in zip(hmms, costs, strict=True):
             rows = np.zeros((hmm.states, hmm.bands + 4 * MAX_SHIFT, TAPS), np.float32)
@@ -76,31 +85,41 @@ class Bank(NamedTuple):
 
 @dataclass(frozen=True)
 class Matcher:
+    """The HMMs of all species. Its arrays have a row for each of `hmms`."""
+
     species: list[list[PhraseHmm]]  # each one's HMMs, the weightiest first
 
     @cached_property
     def hmms(self) -> list[PhraseHmm]:
+        """All of them, species by species."""
         return [hmm for own in self.species for hmm in own]
 
     @cached_property
     def offsets(self) -> IntArray:
+        """Where each species begins in `hmms`, and where the last ends."""
         return offsets_of([*map(len, self.species)])
 
     @cached_property
     def bank(self) -> Bank:
+        """The HMMs as `search` takes them."""
         return Bank.of(self.hmms)
 
     @cached_property
     def weights(self) -> FloatArray:
+        """In the vote. Each species' add up to 1."""
         return single([hmm.weight for hmm in self.hmms])
 
+    def z_scores(self, scores: FloatArray, rows: IntArray | slice = slice(None)) -> FloatArray:
+        """Standardise scores of shape (HMMs, any), or those of some `rows`, by each HMM's scores on negatives."""
+        return (scores - self._noise[rows, :1]) / self._noise[rows, 1:]
+
     @cached_property
-    def noise(self) -> FloatArray:
-        """Shape (HMMs, 2): the mean and the deviation."""
+    def _noise(self) -> FloatArray:
         return single([(hmm.noise_mean, hmm.noise_sd) for hmm in self.hmms]).reshape(-1, 2)
 
     @cached_property
     def extents(self) -> IntArray:
+        """Each HMM's `extent`."""
         return np.array([hmm.extent for hmm in self.hmms], np.int64).reshape(-1, 4)
 
     @cached_property
@@ -115,5 +134,6 @@ def as_states(taps: FloatArray) -> FloatArray:
 
 
 def standardised(patch: FloatArray) -> FloatArray:
+    """With a sum of 0 and a sum of squares of 1."""
     centred = patch - patch.mean()
     return single(centred / (np.linalg.norm(centred) + 1e-9))

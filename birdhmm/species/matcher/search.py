@@ -14,13 +14,13 @@ CELL_SLICES = LANES  # the search keeps the best match whose middle lies in each
 BLOCK_CELLS = 64  # searched at once, so that they stay in the cache
 SHIFTS = 2 * MAX_SHIFT + 1
 PAD = 96  # slices either side of a block: half of the longest HMM, its drift, and the reach of the smoothing
-LEAST_VARIANCE = 0.02  # a cell, added so that a patch of silence matches nothing
+LEAST_VARIANCE = 0.02  # added for each value so that a patch of silence matches nothing
 _NATS = STEP_DB * np.log(10) / 10
 _BOX, _SUBTRACTED = 19, 0.5  # twice over, a box of 19 slices is close to a Gaussian with a deviation of 8
 
 
 class Block(NamedTuple):
-    """Shape (bands, slices), with MAX_SHIFT empty bands and PAD slices on either side."""
+    """A stretch of contrast and its running sums: (bands, slices), padded by MAX_SHIFT bands and PAD slices."""
 
     contrast: FloatArray  # the SNR in nats, less half of its running mean, which takes out most of an echo
     sums: FloatArray  # of the contrast, over a state's taps and all lower bands
@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Shape (HMMs, cells)."""
+    """The best path of each HMM whose middle lies in each cell. Both arrays have shape (HMMs, cells)."""
 
     score: FloatArray
     place: IntArray  # the middle slice within the cell, times SHIFTS, plus the shift from the lowest
@@ -41,11 +41,12 @@ def starts_and_shifts(places: IntArray, cells: IntArray, states: IntArray | int)
 
 
 def cells_in(slices: int) -> int:
+    """How many cells cover so many slices."""
     return -(-slices // CELL_SLICES)
 
 
 def block_of(snr: Snr, first_cell: int, cells: int) -> Block:
-    """Beyond the ends of `snr` lies the noise floor."""
+    """Prepare these cells of `snr` for the search. Beyond its ends lies the noise floor."""
     first, width = first_cell * CELL_SLICES - PAD, (cells | 1) * CELL_SLICES + 2 * PAD
     rows = np.zeros((width + 2 * _BOX, SNR_BANDS), np.uint8)
     known = snr[max(0, first - _BOX) : first + width + _BOX]
@@ -57,13 +58,16 @@ def block_of(snr: Snr, first_cell: int, cells: int) -> Block:
 
 
 def contrast_of(snr: Snr) -> FloatArray:
-    """Shape (SNR_BANDS, slices)."""
+    """What the HMMs are matched with, in nats: the SNR less half of its running mean. Shape (SNR_BANDS, slices)."""
     contrast = block_of(snr, 0, cells_in(len(snr))).contrast
     return contrast[MAX_SHIFT : MAX_SHIFT + SNR_BANDS, PAD : PAD + len(snr)]
 
 
 def search(snr: Snr, bank: Bank, wanted: BoolArray | None = None) -> Matches:
-    """`wanted` has shape (HMMs, cells). Matches elsewhere score IMPOSSIBLE."""
+    """Each HMM's best path in each cell of `snr`, over all starts and pitch shifts.
+
+    `wanted`, shape (HMMs, cells), limits the search. Matches elsewhere score IMPOSSIBLE.
+    """
     shape = len(bank.shapes), cells_in(len(snr))
     found = Matches(np.full(shape, IMPOSSIBLE, np.float32), np.zeros(shape, np.int8))
     wanted = np.ones(shape, bool) if wanted is None else wanted
@@ -105,7 +109,7 @@ def align(contrast: FloatArray, hmm: PhraseHmm, start: int, shift: int) -> tuple
 
 @kernel
 def _prepare(rows: Snr, contrast: FloatArray, sums: FloatArray, squares: FloatArray) -> None:
-    """The running sums are of integers, so a slice's value does not depend on where its block begins."""
+    """Fill a Block. The running means are sums of integers, so no value depends on where its block begins."""
     width = contrast.shape[1]
     boxed, total = np.zeros((len(rows) - _BOX + 1, SNR_BANDS), np.int32), np.zeros(SNR_BANDS, np.int32)
     for t in range(len(rows)):
@@ -195,6 +199,7 @@ def _search(block: Block, bank: Bank, runs: IntArray, block_cell: int, score: Fl
 
 @inline
 def _onward(at: int, later: FloatArray, norms: FloatArray, early: float, late: float, last: bool) -> Vector:
+    """The best score of the remaining states, if the next begins on time, early or late."""
     if last:
         return splat(0)
     norm = load(norms, at)

@@ -14,7 +14,7 @@ from birdhmm.core.errors import chosen
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.species.model import UNCLUSTERED, SpeciesClusters, digest_of, places_of
-from birdhmm.species.syllables.discovery import cluster_by_dtw
+from birdhmm.species.syllables.dtw_clustering import cluster_by_dtw
 from birdhmm.species.syllables.texture import cluster_by_texture
 
 

@@ -14,7 +14,7 @@ _BATCH_TRACKS = 1024  # scored at once, to bound memory
 _MIN_FRAME_SCORE = -1e6  # log-likelihood a frame, for a track that is too short for all of a species' HMMs
 
 
-class TrackScorer:
+class TrackLikelihoods:
     """The track HMMs of several species, prepared once for Viterbi scoring."""
 
     def __init__(self, species: Sequence[SpeciesModel]) -> None:

@@ -18,7 +18,6 @@ _PATCH_STEPS, _PATCH_BANDS = 6, BANDS // 2  # the size of a patch in time and in
 _REACH_FRAMES = 10  # a patch grows by up to this at each end of its track,
 _SOUND_RANGE = 0.01  # while the power stays above this share (-20 dB) of the highest over the track,
 _EDGE_FRAMES = 5  # and then by this much more
-_DURATION_WEIGHT = 0.25  # of log duration beside the unit-length patch; a larger value separates types more by length
 _READ_FRAMES = 16_384  # of bands read at once, to bound memory
 _BATCH_ROWS = 2000  # assigned to clusters at once, to bound memory
 
@@ -37,7 +36,7 @@ def cluster_by_texture(items: Sequence[AnalysedRecording], settings: ClusterSett
         own = own[item.tracks.lengths[own] <= settings.max_track_frames]
         clustered.append(offset + own)
         weights[offset + own] = prominence(item.tracks.peak_db()[own]) ** 2
-        rows.append(textures(item.tracks.take(own), item.bands))
+        rows.append(textures(item.tracks.take(own), item.bands, settings.duration_weight))
     labels[np.concatenate(clustered)] = group_textures(np.concatenate(rows), settings)
     return labels, weights
 
@@ -58,7 +57,7 @@ def dominant_tracks(tracks: Tracks) -> IntArray:
     )
 
 
-def textures(tracks: Tracks, bands: BandRows) -> FloatArray:
+def textures(tracks: Tracks, bands: BandRows, duration_weight: float) -> FloatArray:
     """A feature vector for each track, shape (tracks, _PATCH_STEPS * _PATCH_BANDS + 1).
 
     It is the root-compressed band spectrogram over the track, averaged into a fixed number of time steps and scaled
@@ -79,7 +78,7 @@ def textures(tracks: Tracks, bands: BandRows) -> FloatArray:
         patches[near] = np.diff(sums[edges], axis=1) / np.maximum(1, np.diff(edges))[..., None]
     flat = patches.reshape(len(tracks), _PATCH_STEPS * _PATCH_BANDS)
     flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-20
-    return np.column_stack([flat, _DURATION_WEIGHT * np.log(frames)])
+    return np.column_stack([flat, duration_weight * np.log(frames)])
 
 
 @kernel

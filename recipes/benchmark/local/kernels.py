@@ -19,8 +19,8 @@ from birdhmm.hmm.model import Hmm
 from birdhmm.hmm.viterbi import ViterbiScorer
 from birdhmm.io.archives.common import read_front_end
 from birdhmm.io.archives.models import read_model
-from birdhmm.species.syllables.discovery import match_all
 from birdhmm.species.syllables.dtw import search_starts
+from birdhmm.species.syllables.dtw_clustering import match_all
 from birdhmm.stages.front_end import track_audio
 
 TRACKS, MODELS = 300, 60  # tracks spread over the hour, and single-Gaussian HMMs to score them on

@@ -26,7 +26,7 @@ class Job:
 
 
 def jobs_of(
-    corpus: Sequence[Recording], strangers: Sequence[Recording], sites: Sequence[Recording], folder: Path
+    corpus: Sequence[Recording], other_birds: Sequence[Recording], sites: Sequence[Recording], folder: Path
 ) -> Iterator[Job]:
     """The corpus's first fold trains, and its other recordings test. Audio that is made goes into `folder`."""
     rng, backgrounds = np.random.default_rng(0), [samples_of(site) for site in sites]
@@ -40,7 +40,7 @@ def jobs_of(
         write_wav(path, clip, RATE_HZ, "PCM_16")
         return Recording(str(path), source.label, columns={"recordist": source.path})
 
-    for recording in [*corpus, *strangers]:
+    for recording in [*corpus, *other_birds]:
         samples = samples_of(recording)
         for first in islice(busiest(samples, WINDOW_SONG_S), 5):
             windows.append(far(recording, samples[first:][: WINDOW_SONG_S * RATE_HZ], WINDOW_S))
@@ -51,7 +51,7 @@ def jobs_of(
             for _ in range(2):
                 distant.append(far(recording, song, DISTANT_S))
 
-    tests = [*(recording for recording in corpus if recording not in training), *strangers, *distant]
+    tests = [*(recording for recording in corpus if recording not in training), *other_birds, *distant]
     names = sorted({recording.label for recording in training})
     tested = [recording for recording in corpus if recording not in training]
 

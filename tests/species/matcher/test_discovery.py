@@ -16,12 +16,12 @@ SETTINGS = FRONT_END.settings
 
 
 def window(rng, amplitude, *, tempo=1.0):
-    """Four seconds of noise, with a loud stranger at a random pitch and perhaps a phrase of four syllables."""
-    samples, stranger_hz = rng.normal(0, 0.01, 4 * RATE), rng.uniform(5000, 9000)
+    """Four seconds of noise, with a loud distractor at a random pitch and perhaps a phrase of four syllables."""
+    samples, distractor_hz = rng.normal(0, 0.01, 4 * RATE), rng.uniform(5000, 9000)
     sounds = [
         (
             rng.uniform(0, 3.5),
-            0.2 * chirp(stranger_hz, stranger_hz * rng.uniform(0.8, 1.2), duration_s=0.3, sample_rate_hz=RATE),
+            0.2 * chirp(distractor_hz, distractor_hz * rng.uniform(0.8, 1.2), duration_s=0.3, sample_rate_hz=RATE),
         )
     ]
     start_s = rng.uniform(0.3, 2.2)
@@ -33,16 +33,14 @@ def window(rng, amplitude, *, tempo=1.0):
 
 
 def discovered(examples, negatives, kept=True):
-    excerpts = [Excerpt(heard[2], number, 0.0) for number, heard in enumerate(examples)]
-    discovery = Discovery(excerpts, [heard[2] for heard in negatives], SETTINGS.matcher, 0.016)
+    excerpts = [Excerpt(analysed[2], number, 0.0) for number, analysed in enumerate(examples)]
+    discovery = Discovery(excerpts, [analysed[2] for analysed in negatives], SETTINGS.matcher, 0.016)
     return discovery.choose(np.broadcast_to(kept, len(examples)), np.ones(len(negatives), bool))
 
 
-def vote(hmms, heard):
+def vote(hmms, analysed):
     matcher = Matcher([hmms])
-    return matcher.weights @ (
-        (search(heard[2], matcher.bank).score.max(axis=1) - matcher.noise[:, 0]) / matcher.noise[:, 1]
-    )
+    return matcher.weights @ matcher.z_scores(search(analysed[2], matcher.bank).score).max(axis=1)
 
 
 def test_what_the_examples_share_is_learnt_and_found_under_the_gate():
@@ -52,7 +50,7 @@ def test_what_the_examples_share_is_learnt_and_found_under_the_gate():
     assert 2000 < bands_hz.min() < bands_hz.max() < 3600
     faint = [window(rng, 0.0022) for _ in range(6)]
     assert all(np.all(tracks.frequency_hz > 3600) for tracks, _, _ in faint)
-    assert min(vote(hmms, heard) for heard in faint) > max(vote(hmms, window(rng, 0)) for _ in range(12))
+    assert min(vote(hmms, analysed) for analysed in faint) > max(vote(hmms, window(rng, 0)) for _ in range(12))
 
 
 def test_slips_cost_less_where_the_examples_differ_in_tempo():

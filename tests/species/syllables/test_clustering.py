@@ -11,7 +11,7 @@ from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.hmm.model import Sequences
 from birdhmm.species.syllables.clustering import CLUSTERERS, cluster_species
-from birdhmm.species.syllables.discovery import link_clusters
+from birdhmm.species.syllables.dtw_clustering import link_clusters
 from birdhmm.stages.front_end import load_front_end
 from tests.helpers import RATE, scene
 from tests.species.syllables.test_dtw import SETTINGS, track

@@ -7,51 +7,59 @@ from typing import Any, Protocol
 import numpy as np
 
 from birdhmm.core.labels import UNKNOWN
-from birdhmm.core.recording import CHANNEL, FOCUS, Recording
+from birdhmm.core.recording import CHANNEL, SELECTION_COLUMNS, Recording
 from birdhmm.frontend.windows import Window
 from birdhmm.io.audio.clock import clock_time, start_of
 from birdhmm.io.output.journal import Rows
-from birdhmm.species.classifier.augmentation import weights_of
-from birdhmm.species.decoding.decoder import Decoder, Tally
-from birdhmm.species.decoding.events import NOBODY, Event
+from birdhmm.species.classifier.features import note_weights
+from birdhmm.species.decoding.decoder import Decoder
+from birdhmm.species.decoding.events import NO_SPECIES, Event
+from birdhmm.species.decoding.notes import NoteEvidence
 from birdhmm.species.model import REST
 
 
-class Answers(Protocol):
+class ResultTable(Protocol):
+    """One kind of result table."""
+
     decoder: Decoder
     columns: Sequence[str]
 
-    def of_window(self, window: Window, start_s: float) -> Any: ...
+    def of_window(self, window: Window, start_s: float) -> Any:
+        """What to keep of a window. `start_s` is the time in the file of the recording's frame 0."""
 
     def rows(self, pieces: Sequence[tuple[Recording, list[Any]]]) -> Rows:
         """From the recordings of one utterance, each with what was kept of its windows."""
 
 
 class Decisions:
+    """A row for each recording or utterance."""
+
     def __init__(self, decoder: Decoder, *, all_scores: bool) -> None:
         self.decoder, self._all_scores = decoder, all_scores
         self.columns: Sequence[str] = (
             *("path", "species", "confidence", "best_guess", "duration_s"),
-            *("tracks", "detected_s", "id", "start_s", "end_s", "datetime", "zone", CHANNEL, *FOCUS[2:]),
+            *("tracks", "detected_s", "id", "start_s", "end_s", "datetime", "zone", CHANNEL, *SELECTION_COLUMNS[2:]),
             *(f"score {decoder.species[k]}" for k in decoder.allowed if all_scores),
         )
 
-    def of_window(self, window: Window, start_s: float) -> Tally:
-        return self.decoder.tally(window)
+    def of_window(self, window: Window, start_s: float) -> Any:
+        return self.decoder.statistics(window)
 
-    def rows(self, pieces: Sequence[tuple[Recording, list[Tally]]]) -> Rows:
-        first, decision = pieces[0][0], self.decoder.decide([tallies for _, tallies in pieces])
+    def rows(self, pieces: Sequence[tuple[Recording, list[Any]]]) -> Rows:
+        first, decision = pieces[0][0], self.decoder.decide([windows for _, windows in pieces])
         recorded_s = sum(recording.recorded_s for recording, _ in pieces)
         answer = (decision.species or UNKNOWN, f"{decision.confidence:.4f}", decision.best_guess)
-        heard = (f"{recorded_s:.3f}", decision.tracks, f"{decision.detected_s:.3f}")
+        amounts = (f"{recorded_s:.3f}", decision.tracks, f"{decision.detected_s:.3f}")
         start_s, end_s = first.marked_s
-        times = (start_s if first.is_stretch or first.focus else "", end_s if np.isfinite(end_s) else "")
+        times = (start_s if first.is_stretch or first.selection_box else "", end_s if np.isfinite(end_s) else "")
         place = (first.id, *times, *_clock(start_of(first.path), start_s), _channel(first, self.decoder))
         scores = (f"{score:.9f}" for score in decision.confidences if self._all_scores)
-        return [(first.path, *answer, *heard, *place, *(first.focus[2:] or ("", "")), *scores)]
+        return [(first.path, *answer, *amounts, *place, *(first.selection_box[2:] or ("", "")), *scores)]
 
 
 class Events:
+    """A row for each song. A recording with none gets one row of `unknown`, to show that it was searched."""
+
     columns: Sequence[str] = (
         *("path", "start_s", "end_s", "species", "confidence", "low_hz", "high_hz"),
         *("best_guess", "notes", "datetime", "zone", CHANNEL),
@@ -69,8 +77,8 @@ class Events:
         for recording, windows in pieces:
             events = self.decoder.joined(event for found in windows for event in found)
             last_s, start = recording.start_s + recording.duration_s, start_of(recording.path)
-            for event in events or [Event(recording.start_s, last_s, 0, 0, NOBODY, False, 0, 0)]:
-                guess = "" if event.best_guess == NOBODY else self.decoder.species[event.best_guess]
+            for event in events or [Event(recording.start_s, last_s, 0, 0, NO_SPECIES)]:
+                guess = "" if event.best_guess == NO_SPECIES else self.decoder.species[event.best_guess]
                 times = (f"{max(recording.start_s, event.start_s):.3f}", f"{max(0.001, min(last_s, event.end_s)):.3f}")
                 band = (round(event.low_hz), round(event.high_hz)) if event.high_hz else ("", "")
                 answer = (guess if event.named else UNKNOWN, f"{event.confidence:.4f}")
@@ -83,18 +91,19 @@ class Events:
 
     def _reason(self, event: Event) -> Sequence[object]:
         """The HMM that matched best, and where its example lies in the training audio."""
-        if not (event.match and self.decoder.matcher):
+        if not (event.match and (matcher := self.decoder.model.matcher)):
             return "", "", "", ""
-        hmm = self.decoder.matcher.species[event.best_guess][event.match.hmm]
+        hmm = matcher.species[event.best_guess][event.match.hmm]
         example = self.decoder.model.species[event.best_guess].recordings[hmm.recording]
         return event.match.hmm + 1, f"{event.match.z:.1f}", example.path, f"{hmm.start_s:.3f}"
 
 
-class NoteVerdicts:
-    """What the network made of each note."""
+class NoteScores:
+    """A row for each note, with its scores."""
 
     def __init__(self, decoder: Decoder, *, all_scores: bool) -> None:
         self.decoder, self._all_scores = decoder, all_scores
+        self._evidence = NoteEvidence(decoder.model, decoder.settings)
         self.columns: Sequence[str] = (
             *("path", "start_s", "end_s", "species", "score", "low_hz", "high_hz"),
             *("time_s", "frequency_hz", "level_db", "weight", "syllable"),
@@ -103,25 +112,25 @@ class NoteVerdicts:
 
     def of_window(self, window: Window, start_s: float) -> Rows:
         decoder, detect = self.decoder, self.decoder.settings.detect
-        heard = decoder.evidence(window, units=True)
-        notes, choices = heard.notes, np.append(decoder.allowed, len(decoder.species))
+        scored = self._evidence.scored(window, units=True)
+        notes, choices = scored.notes, np.append(decoder.allowed, len(decoder.species))
         boxes = window.tracks.boxes(detect, start_s)[notes.track]
         times_s, weights = (
             start_s + detect.first_centre_s + notes.frame * detect.hop_s,
-            weights_of(notes, decoder.settings),
+            note_weights(notes, decoder.settings),
         )
         rows: Rows = []
-        for n, best in enumerate(choices[heard.scores[:, choices].argmax(axis=1)]):
+        for n, best in enumerate(choices[scored.scores[:, choices].argmax(axis=1)]):
             known = best < len(decoder.species)
-            cluster = decoder.model.species[best].units[heard.unit[n, best]].cluster if known else REST
+            cluster = decoder.model.species[best].units[scored.unit[n, best]].cluster if known else REST
             rows.append(
                 (
                     *(f"{time_s:.3f}" for time_s in boxes[n, :2]),
-                    *(decoder.species[best] if known else UNKNOWN, _number(heard.scores[n, best])),
+                    *(decoder.species[best] if known else UNKNOWN, _number(scored.scores[n, best])),
                     *(round(hz) for hz in boxes[n, 2:]),
                     *(f"{times_s[n]:.3f}", round(notes.frequency_hz[n]), _number(notes.level_db[n])),
                     *(_number(weights[n]), "" if cluster == REST else cluster + 1),
-                    *(_number(heard.scores[n, k]) for k in decoder.allowed if self._all_scores),
+                    *(_number(scored.scores[n, k]) for k in decoder.allowed if self._all_scores),
                 )
             )
         return rows

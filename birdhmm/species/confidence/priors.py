@@ -1,0 +1,36 @@
+"""Where a model's confidence starts, before any held-out trial. It depends on the kind of model."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+import numpy as np
+import yaml
+
+from birdhmm.core.arrays import FloatArray
+from birdhmm.species.confidence.model import Confidence
+
+KINDS = ("many species", "few species", "few with background", "one example")
+MANY_SPECIES = 30  # a model of this many is wholly of the first kind, and one of two not at all
+# For each kind, the prior odds that a stretch with some bird in it holds a given species.
+# Someone who trains few species is mostly searching where they occur.
+_ODDS = np.array([1 / 15, 1 / 5, 1 / 4, 1 / 2])
+_THRESHOLDS = {"songs": np.full(4, 0.5), "recordings": np.array([0.55, 0.45, 0.45, 0.5])}
+
+
+def blend_of(recordings: Sequence[int], *, background: bool) -> FloatArray:
+    """A model's share of each of KINDS, from each species' number of training recordings. The shares sum to 1."""
+    few = np.sqrt(np.clip((MANY_SPECIES / len(recordings) - 1) / (MANY_SPECIES / 2 - 1), 0, 1))
+    lone = few * np.mean(np.equal(recordings, 1))
+    return np.array([1 - few, (few - lone) * (not background), (few - lone) * background, lone])
+
+
+def prior_odds(blend: FloatArray) -> float:
+    """The odds of a species being present that the model's confidence assumes."""
+    return float(np.prod(_ODDS**blend))
+
+
+def prior_confidence(unit: str, features: Sequence[str], blend: FloatArray, species: int) -> Confidence:
+    """The blend of the fitted priors in conf/priors.yaml, for every species. `unit` is "songs" or "recordings"."""
+    table = yaml.safe_load(files("birdhmm.conf").joinpath("priors.yaml").read_text(encoding="utf-8"))[unit]
+    weights = np.array([table[name] for name in (*features, "intercept")]) @ blend
+    return Confidence(np.tile(weights, (species, 1)), np.full(species, np.round(_THRESHOLDS[unit] @ blend, 2)))

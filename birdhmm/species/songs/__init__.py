@@ -1,0 +1,1 @@
+"""Candidate songs of each species, and the features from which their confidence comes."""
