@@ -1,7 +1,7 @@
 # Every setting, with its default. A preset or your own file need name only what it changes.
 
 audio:
-  channel: 0                  # from 1; 0 takes, second by second, the channel with the strongest tones
+  channel: 0                  # from 1; 0 takes, every few seconds, the channel with the strongest tones
   block_s: 5                  # how much is read at once; results do not depend on it
 
 detect:
@@ -75,7 +75,7 @@ hmm:
 
 classifier:                   # the note classifier, a neural network that calibrate trains
   epochs: 4                   # 0 for none, so that the HMMs decide alone
-  hidden: 384
+  hidden: 384                 # units in the first hidden layer; the second has two thirds as many
   examples: 4000              # notes drawn from each species, and 400,000 in all at most
   vary: true                  # augment them: pitch, tempo, microphone, echo, noise and other recordings
   tempo_sd: 0.15              # the deviation of the change in log tempo

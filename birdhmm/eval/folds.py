@@ -1,28 +1,54 @@
 """Deal recordings into cross-validation folds."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from birdhmm.core.labels import label_key
 from birdhmm.core.recording import Recording
 
+Ties = Callable[[Recording], Iterable[Hashable]]  # recordings that have any of these values in common share a fold
+
+
+def by_recordist(recording: Recording) -> Iterable[Hashable]:
+    """Keeps together a file, and a recordist's recordings of one species."""
+    recordist = label_key(recording.columns.get("recordist", ""))
+    return [recording.path, *([(recording.label, recordist)] if recordist else [])]
+
+
+def by_file(recording: Recording) -> Iterable[Hashable]:
+    """Keeps together the stretches of a file."""
+    return [recording.path]
+
+
+def by_stretch(recording: Recording) -> Iterable[Hashable]:
+    """Keeps together only the same audio."""
+    return [recording.key]
+
+
+def deal_folds(recordings: Sequence[Recording], folds: int, ties: Ties = by_recordist) -> list[int]:
+    """Each recording's fold, from 0. It does not depend on their order.
+
+    The largest tied groups are dealt first, each to the fold that has the fewest files of its species.
+    """
+    dealt: Counter[tuple[str, int]] = Counter()
+    found, groups = [0] * len(recordings), _tied_groups(recordings, ties)
+    files = [{(recordings[k].path, recordings[k].label) for k in group} for group in groups]
+    firsts = [min(recordings[k].key for k in group) for group in groups]
+    for g in sorted(range(len(groups)), key=lambda g: (-len(files[g]), firsts[g])):
+        _, fold = min((sum(dealt[label, k] for _, label in files[g]), k) for k in range(folds))
+        dealt.update((label, fold) for _, label in files[g])
+        for k in groups[g]:
+            found[k] = fold
+    return found
+
 
 def with_folds(recordings: Sequence[Recording], folds: int) -> list[Recording]:
-    """Deal each species' files into folds, unless the recordings have folds already.
-
-    A file stays in one fold, and so do a recordist's recordings of a species. The largest groups are dealt first,
-    each to the fold that has the fewest files of its species.
-    """
+    """The recordings with a `fold` column, numbered from 1, unless they have one already."""
     if any("fold" in recording.columns for recording in recordings):
         return list(recordings)
-    dealt: Counter[tuple[str, int]] = Counter()
-    fold: dict[str, str] = {}
-    for group in sorted(_inseparable(recordings), key=lambda group: (-len(group), min(group))):
-        _, number = min((sum(dealt[label, k] for _, label in group), k) for k in range(1, folds + 1))
-        dealt.update((label, number) for _, label in group)
-        fold |= {path: str(number) for path, _ in group}
-    return [replace(recording, columns={**recording.columns, "fold": fold[recording.path]}) for recording in recordings]
+    dealt = zip(recordings, deal_folds(recordings, folds), strict=True)
+    return [replace(recording, columns={**recording.columns, "fold": str(fold + 1)}) for recording, fold in dealt]
 
 
 def in_one_fold(recordings: Sequence[Recording]) -> list[str]:
@@ -31,18 +57,12 @@ def in_one_fold(recordings: Sequence[Recording]) -> list[str]:
     return sorted(label for label, count in Counter(label for label, _ in folds).items() if count == 1)
 
 
-def _inseparable(recordings: Sequence[Recording]) -> Iterator[set[tuple[str, str]]]:
-    """Groups of (path, label) that a shared file, or a shared recordist of one species, links together."""
-    ties: defaultdict[tuple[str, str], set[tuple[str, ...]]] = defaultdict(set)
-    members: defaultdict[tuple[str, ...], set[tuple[str, str]]] = defaultdict(set)
-    for recording in recordings:
-        item, recordist = (recording.path, recording.label), label_key(recording.columns.get("recordist", ""))
-        for tie in [(recording.path,), *([(recording.label, recordist)] if recordist else [])]:
-            ties[item].add(tie)
-            members[tie].add(item)
-    while ties:
-        group, waiting = set(), [next(reversed(ties))]
-        while waiting:
-            group.add(item := waiting.pop())
-            waiting += [other for tie in ties.pop(item, ()) for other in members.pop(tie, ())]
-        yield group
+def _tied_groups(recordings: Sequence[Recording], ties: Ties) -> list[list[int]]:
+    """The indices of the recordings that are tied together, directly or through others."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and decoding never needs it
+
+    groups, firsts = DisjointSet(range(len(recordings))), dict[Hashable, int]()
+    for index, recording in enumerate(recordings):
+        for tie in ties(recording):
+            groups.merge(index, firsts.setdefault(tie, index))
+    return [list(group) for group in groups.subsets()]

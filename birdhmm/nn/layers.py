@@ -49,11 +49,14 @@ class Relu:
         return error * (outputs > 0)
 
 
+@dataclass(frozen=True)
 class Dropout:
-    """Multiplies by `weights["keep"]`, the mask that training supplies with each batch. Otherwise it does nothing."""
+    """Multiplies by `keepN`, the mask that training puts among the weights for each batch. Without it, does nothing."""
+
+    number: int
 
     def forward(self, weights: Weights, inputs: FloatArray) -> FloatArray:
-        return inputs * weights["keep"] if "keep" in weights else inputs
+        return inputs * weights[name] if (name := f"keep{self.number}") in weights else inputs
 
     def backward(self, weights: Weights, inputs: FloatArray, outputs: FloatArray, error: FloatArray) -> FloatArray:
         return self.forward(weights, error)

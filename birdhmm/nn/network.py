@@ -26,11 +26,11 @@ def logistic(logits: FloatArray) -> FloatArray:
 
 
 class Batch(NamedTuple):
-    """Training examples, with one row of target probabilities and one dropout mask for each."""
+    """Training examples, with a row of target probabilities for each, and a mask for each dropout layer."""
 
     inputs: FloatArray
     targets: FloatArray
-    keep: FloatArray
+    masks: Sequence[FloatArray]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class Network:
 
     def gradients(self, batch: Batch, link: Link) -> Weights:
         """Of the cross-entropy, summed over the outputs and averaged over the examples."""
-        weights, values = self.weights | {"keep": batch.keep}, [batch.inputs]
+        weights = self.weights | {f"keep{number}": mask for number, mask in enumerate(batch.masks, 1)}
+        values = [batch.inputs]
         for layer in self.layers:
             values.append(layer.forward(weights, values[-1]))
         error: FloatArray = (link(values[-1]) - batch.targets) / len(batch.inputs)

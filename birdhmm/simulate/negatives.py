@@ -9,7 +9,7 @@ from birdhmm.simulate.sounds import CLASSES, RATE, machine, shaped_noise
 
 _SECONDS = 4
 _NOISE_BELS, _SPEED_OCTAVES = (-3, -1), (-0.5, 0.9)  # the amplitude of added noise, and the change of playback speed
-_MAKERS = (machine, machine, machine, machine, CLASSES["bird"], *CLASSES.values())  # half are machines
+_MAKERS = (machine, machine, machine, machine, CLASSES["bird"], *CLASSES.values())  # machines count four times
 
 
 def synthetic_sound(rng: np.random.Generator, front_end: FrontEnd) -> AnalysedRecording:

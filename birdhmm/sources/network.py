@@ -14,7 +14,7 @@ _BATCH, _LEARNING_RATE, _DROPOUT = 64, 3e-3, 0.2
 _STANDARDISATION_EXAMPLES = 2000  # enough for the mean and deviation of each feature
 _MIN_DEVIATION = 1e-3  # added to those deviations, in case a feature is constant
 _POSITION_FREQUENCY_SD = 2  # of the initial position biases, in radians over half of the bands
-LAYERS = (Patches(_WIDTH, _STRIDE), Dense(1), Relu(), Dense(2), Relu(), Pool(), Dropout(), Dense(3), Relu(), Dense(4))
+LAYERS = (Patches(_WIDTH, _STRIDE), Dense(1), Relu(), Dense(2), Relu(), Pool(), Dropout(1), Dense(3), Relu(), Dense(4))
 
 
 def initial_weights(rng: np.random.Generator, features: FloatArray, outputs: int) -> Weights:
@@ -43,7 +43,7 @@ def train_network(features: FloatArray, targets: FloatArray, *, epochs: int, rng
     def batches() -> Iterator[Batch]:
         for rows in order[: steps * _BATCH].reshape(steps, _BATCH):
             keep = (rng.random((_BATCH, 2 * _FILTERS), np.float32) > _DROPOUT) / np.float32(1 - _DROPOUT)
-            yield Batch(features[rows].astype(np.float32), targets[rows], keep)
+            yield Batch(features[rows].astype(np.float32), targets[rows], [keep])
 
     network.fit(batches(), logistic, rate=_LEARNING_RATE, steps=steps)
     return network

@@ -49,7 +49,8 @@ def test_events_give_singers_their_times_and_a_loud_one_hides_no_other(model, tm
     text = birdhmm("decode", model, tmp_path, "--events").out
     assert text.startswith("path,start_s,end_s,species,confidence,low_hz,high_hz,")
     for species, start_s in ((1, 2), (2, 8), (3, 22), (4, 24)):
-        longest = max((r for r in named(text) if r["species"][-1] == str(species)), key=lambda row: int(row["notes"]))
+        longest = max((r for r in rows(text) if r["best_guess"][-1:] == str(species)), key=lambda r: int(r["notes"]))
+        assert float(longest["confidence"]) > (0.9 if species < 3 else 0.4)  # the last two overlap at the same pitch
         assert start_s - 0.3 < float(longest["start_s"]) < float(longest["end_s"]) < start_s + 4.3
         assert 1500 < float(longest["low_hz"]) < float(longest["high_hz"]) < 12_000
         assert longest["datetime"] == f"2024-05-01T05:30:{int(float(longest['start_s'])):02d}"

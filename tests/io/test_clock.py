@@ -2,7 +2,7 @@
 
 import pytest
 
-from birdhmm.io.audio.clock import start_of
+from birdhmm.io.audio.clock import start_of, time_in
 from tests.conftest import birdhmm
 from tests.helpers import rows
 from tests.io.audio_files import audiomoth_comment, chunk, pcm, tones, wav, write
@@ -88,3 +88,20 @@ def test_decode_writes_the_time_and_its_zone(model, tmp_path, options):
     (tmp_path / "b.wav").write_bytes(wav(DATA))
     found = rows(birdhmm("decode", model, tmp_path, "-j1", *options).out)
     assert [(row["datetime"], row["zone"]) for row in found] == [("2024-05-01T05:30:00", "UTC-06:00"), ("", "")]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("20210502_235959.WAV", "2021-05-03 00:00:09"),
+        ("ABMI-1046-NW_20240313_110010.wav", "2024-03-13 11:00:20"),
+        ("SM3__0+1__20150412$053000.wav", "2015-04-12 05:30:10"),
+        ("2019-04-12T05-30-00.flac", "2019-04-12 05:30:10"),
+        ("5CB0A2B4.WAV", "2019-04-12 14:37:50"),
+        ("20211302_040000.WAV", "None"),
+        ("60000001.wav", "None"),
+        ("20210502_040000/XC131536.ogg", "None"),
+    ],
+)
+def test_a_recorders_file_name_gives_the_time(name, expected):
+    assert str(time_in(name, 10.4)) == expected

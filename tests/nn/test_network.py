@@ -6,7 +6,7 @@ from birdhmm.nn.layers import Dense, Dropout, Relu
 from birdhmm.nn.network import Batch, Network, logistic, random_weights, softmax
 from birdhmm.sources.network import LAYERS, initial_weights
 
-PLAIN = (Dense(1), Relu(), Dropout(), Dense(2))
+PLAIN = (Dense(1), Relu(), Dropout(1), Dense(2))
 
 
 def assert_gradients_equal_finite_differences(layers, weights, batch, link, loss):
@@ -15,14 +15,14 @@ def assert_gradients_equal_finite_differences(layers, weights, batch, link, loss
     assert set(found) == set(weights) - {"centre", "scale"}
     for name, gradient in found.items():
         step = 1e-7 * rng.normal(size=gradient.shape)
-        moved = (Network(layers, weights | {name: weights[name] + s, "keep": batch.keep}) for s in (step, -step))
+        moved = (Network(layers, weights | {name: weights[name] + s, "keep1": batch.masks[0]}) for s in (step, -step))
         higher, lower = (loss(network.logits(batch.inputs)) / len(batch.inputs) for network in moved)
         assert higher - lower == pytest.approx(2 * np.sum(gradient * step), rel=1e-3), name
 
 
 def test_gradients_of_exclusive_classes():
     rng = np.random.default_rng(0)
-    batch = Batch(rng.normal(size=(9, 5)), rng.dirichlet(np.ones(3), 9), rng.integers(2, size=(9, 7)) * 2.0)
+    batch = Batch(rng.normal(size=(9, 5)), rng.dirichlet(np.ones(3), 9), [rng.integers(2, size=(9, 7)) * 2.0])
     assert_gradients_equal_finite_differences(
         PLAIN,
         random_weights(rng, [(5, 7), (7, 3)]),
@@ -34,7 +34,7 @@ def test_gradients_of_exclusive_classes():
 
 def test_gradients_through_convolution_and_pooling():
     rng = np.random.default_rng(0)
-    batch = Batch(rng.normal(size=(6, 12, 5)), rng.integers(2, size=(6, 3)), rng.integers(2, size=(6, 192)) * 2.0)
+    batch = Batch(rng.normal(size=(6, 12, 5)), rng.integers(2, size=(6, 3)), [rng.integers(2, size=(6, 192)) * 2.0])
     weights = initial_weights(rng, batch.inputs, 3)
     assert_gradients_equal_finite_differences(
         LAYERS, weights, batch, logistic, lambda z: np.sum(np.logaddexp(0, z) - batch.targets * z)
@@ -44,6 +44,6 @@ def test_gradients_through_convolution_and_pooling():
 def test_a_hidden_layer_learns_exclusive_or():
     inputs, labels = np.float32([[-1, -1], [-1, 1], [1, -1], [1, 1]]), [0, 1, 1, 0]
     network = Network(PLAIN, random_weights(np.random.default_rng(0), [(2, 16), (16, 2)]))
-    batch = Batch(inputs, np.eye(2, dtype=np.float32)[labels], np.ones(1, np.float32))
+    batch = Batch(inputs, np.eye(2, dtype=np.float32)[labels], [])
     network.fit([batch] * 400, softmax, rate=0.03, steps=400)
     assert softmax(network.logits(inputs))[range(4), labels].min() > 0.95

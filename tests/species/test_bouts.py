@@ -3,7 +3,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from birdhmm.io.audio.clock import time_in
 from birdhmm.species.decoding import bouts
 from birdhmm.species.decoding.bouts import choose_species, joined_bouts
 from birdhmm.species.decoding.events import NO_SPECIES, Event
@@ -38,20 +37,3 @@ def test_bouts_join_across_short_pauses_and_keep_species_apart():
         (3, 1, False),
         (5, 1, True),
     ]
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("20210502_235959.WAV", "2021-05-03 00:00:09"),
-        ("ABMI-1046-NW_20240313_110010.wav", "2024-03-13 11:00:20"),
-        ("SM3__0+1__20150412$053000.wav", "2015-04-12 05:30:10"),
-        ("2019-04-12T05-30-00.flac", "2019-04-12 05:30:10"),
-        ("5CB0A2B4.WAV", "2019-04-12 14:37:50"),
-        ("20211302_040000.WAV", "None"),
-        ("60000001.wav", "None"),
-        ("20210502_040000/XC131536.ogg", "None"),
-    ],
-)
-def test_a_recorders_file_name_gives_the_time(name, expected):
-    assert str(time_in(name, 10.4)) == expected

@@ -6,8 +6,10 @@ import pytest
 from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.fitting import adapted
 from birdhmm.species.confidence.model import Confidence
+from birdhmm.species.confidence.priors import blend_of, prior_confidence
 from birdhmm.species.confidence.thresholds import lowered_for_examples, raised_for_out_of_set
 from birdhmm.species.confidence.trials import Condition, Trial, song_bags
+from birdhmm.species.songs.features import SONG_FEATURES
 
 FEATURES = ("margin", "vote")  # one of the network's, and one of the matcher's
 FEW = np.array([0, 1.0, 0, 0])
@@ -65,3 +67,12 @@ def test_naming_a_known_bird_beside_an_out_of_set_one_raises_no_threshold():
     some = bags(60, [[9, 9], [9, 9]])
     together = replace(some, out_of_set=np.ones_like(some.out_of_set))
     np.testing.assert_array_equal(raised_for_out_of_set(PRIOR, together, 0.2).thresholds, PRIOR.thresholds)
+
+
+def test_a_small_model_with_no_background_asks_more_of_a_song_for_each_species_that_it_could_name():
+    def threshold(species, background=False):
+        blend = blend_of([5] * species, background=background)
+        return prior_confidence("songs", SONG_FEATURES, blend, species).thresholds[0]
+
+    assert threshold(4) > threshold(1) > threshold(30)
+    assert threshold(4, background=True) < threshold(1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ from birdhmm.nn.network import Batch, Network, random_weights, softmax
 Quantised = NDArray[np.int8]  # note features, in a quarter of the memory
 _STEPS_A_UNIT = np.float32(80)  # of the quantiser: features lie within about -1.5 to 1.5
 _BATCH, _RATE = 256, 2e-3  # examples a step, and the peak learning rate
-_INPUT_DROPOUT, _DROPOUT = 0.2, 0.3
+_INPUT_DROPOUT, _DROPOUTS = 0.2, (0.1, 0.3)  # of the features, and of each hidden layer
+_EMBEDDING_SHARE = 2 / 3  # the width of the second hidden layer, beside the first
 _LABEL_SMOOTHING = 0.1
 _LEAST_SD = 0.1  # added to each feature's deviation, so that a constant one is not blown up
 _STATISTICS_ROWS = 20_000  # about so many examples set the standardisation
@@ -33,8 +35,10 @@ def dequantised(features: Quantised) -> FloatArray:
 
 
 def network_of(weights: Weights) -> Network:
-    """The classifier's network with these weights."""
-    return Network((Dense(1), Relu(), Dropout(), Dense(2)), weights)
+    """The classifier's network with these weights. A model of format 1 has one hidden layer, and later ones two."""
+    last = len(weights) // 2
+    hidden = (layer for number in range(1, last) for layer in (Dense(number), Relu(), Dropout(number)))
+    return Network((*hidden, Dense(last)), weights)
 
 
 @dataclass(frozen=True)
@@ -63,10 +67,11 @@ def train_network(
     shifts = _recording_offsets(examples, groups, classes) * (_OFFSET_SD * settings.vary)
     targets = single((1 - _LABEL_SMOOTHING) * np.eye(classes) + _LABEL_SMOOTHING * counts / counts.sum())
 
-    inputs, hidden = data.shape[1], settings.hidden
-    network = network_of(w := random_weights(rng, [(inputs, hidden), (hidden, classes)]))
+    inputs, widths = data.shape[1], (settings.hidden, round(_EMBEDDING_SHARE * settings.hidden))
+    network = network_of(w := random_weights(rng, [*pairwise((inputs, *widths, classes))]))
+    w["w2"] *= 2**0.5  # He's initialisation, for a layer between rectifiers
     input_masks = single((rng.random((_MASKS, inputs)) > _INPUT_DROPOUT) / (1 - _INPUT_DROPOUT) * scale)
-    masks = single((rng.random((_MASKS, hidden)) > _DROPOUT) / (1 - _DROPOUT))
+    masks = [single((rng.random((_MASKS, n)) > rate) / (1 - rate)) for n, rate in zip(widths, _DROPOUTS, strict=True)]
     order = np.concatenate([rng.permutation(rows) for _ in range(settings.epochs)])
     steps = -(-len(order) // _BATCH)
 
@@ -75,14 +80,14 @@ def train_network(
             x = shifts[rng.integers(len(shifts), size=len(batch))] * rng.standard_normal((len(batch), 1), np.float32)
             x += data[batch]
             x -= centre
-            first, second = rng.integers(_MASKS - _BATCH, size=2)
+            first, *others = rng.integers(_MASKS - _BATCH, size=1 + len(masks))
             x *= input_masks[first:][: len(x)]
-            yield Batch(x, targets[label[batch]], masks[second:][: len(x)])
+            yield Batch(x, targets[label[batch]], [own[k:][: len(x)] for own, k in zip(masks, others, strict=True)])
 
     network.fit(batches(), softmax, rate=_RATE, steps=steps)
     w["b1"] -= (centre * scale) @ w["w1"]
     w["w1"] *= (scale * _STEPS_A_UNIT)[:, None]
-    w["b2"] -= single(np.log(np.where(counts, counts / counts.max(), 1e20)))
+    w["b3"] -= single(np.log(np.where(counts, counts / counts.max(), 1e20)))
     return network
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 
 from birdhmm.core.arrays import FloatArray
+from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.model import Confidence
 
 KINDS = ("many species", "few species", "few with background", "one example")
@@ -14,7 +15,11 @@ MANY_SPECIES = 30  # a model of this many is wholly of the first kind, and one o
 # For each kind, the prior odds that a stretch with some bird in it holds a given species.
 # Someone who trains few species is mostly searching where they occur.
 _ODDS = np.array([1 / 15, 1 / 5, 1 / 4, 1 / 2])
-_THRESHOLDS = {"songs": np.full(4, 0.5), "recordings": np.array([0.55, 0.45, 0.45, 0.5])}
+# For each kind, where thresholds start.
+_THRESHOLDS = {"songs": np.array([0.4, 0.5, 0.42, 0.42]), "recordings": np.array([0.55, 0.45, 0.45, 0.5])}
+# With few species and no background, each further species is another chance to name an out-of-set bird.
+# So the logit of a song's threshold rises by this times the logarithm of their number.
+_FOR_EACH_SPECIES = {"songs": np.array([0, 0.7, 0, 0]), "recordings": np.zeros(4)}
 
 
 def blend_of(recordings: Sequence[int], *, background: bool) -> FloatArray:
@@ -33,4 +38,6 @@ def prior_confidence(unit: str, features: Sequence[str], blend: FloatArray, spec
     """The blend of the fitted priors in conf/priors.yaml, for every species. `unit` is "songs" or "recordings"."""
     table = yaml.safe_load(files("birdhmm.conf").joinpath("priors.yaml").read_text(encoding="utf-8"))[unit]
     weights = np.array([table[name] for name in (*features, "intercept")]) @ blend
-    return Confidence(np.tile(weights, (species, 1)), np.full(species, np.round(_THRESHOLDS[unit] @ blend, 2)))
+    start = _THRESHOLDS[unit] @ blend
+    threshold = logistic(np.log(start / (1 - start)) + _FOR_EACH_SPECIES[unit] @ blend * np.log(species))
+    return Confidence(np.tile(weights, (species, 1)), np.full(species, np.round(threshold, 2)))

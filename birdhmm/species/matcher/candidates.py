@@ -12,8 +12,10 @@ from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, PhraseHmm, a
 from birdhmm.species.matcher.search import contrast_of
 
 SIZES = ((28, 3), (36, 7), (44, 15))  # bands and states: a syllable, a few of them, and a phrase
-FIRST_SLIP_COST = 0.001  # in units of correlation, before any re-estimation
+FIRST_SLIP_COST = 0.004  # in units of correlation, before any re-estimation
 _SPARE_BANDS = 4  # a box may be so much taller than a selection
+_SHARPENING, _BLUR = 1.05, (4, 3)  # how much of a blurred patch is subtracted; its deviation in bands and taps
+_FAINT_VARIANCE = 0.4  # a patch with this variance is sharpened half as much; noise alone has about 0.12
 _PEAK_SMOOTHING, _PEAK_SPACING = (2, 3), (15, 19)  # in bands and slices
 
 
@@ -49,9 +51,19 @@ def candidates_in(excerpt: Excerpt, peaks: int, slice_s: float) -> Iterator[tupl
                 patches.append((low, start, contrast[low : low + height, start : start + length : TAP_SLICES]))
         most = max((patch.std() for _, _, patch in patches), default=0)
         for low, start, patch in patches if most else ():
-            means = standardised(as_states(patch))
+            means = standardised(as_states(sharpened(patch)))
             costs = np.full((len(means) - 1, 2), FIRST_SLIP_COST, np.float32)
             yield PhraseHmm(means, costs, low, excerpt.recording, excerpt.start_s + start * slice_s), patch.std() / most
+
+
+def sharpened(patch: FloatArray) -> FloatArray:
+    """A patch of contrast, shape (bands, taps), less a blurred copy of itself (an unsharp mask).
+
+    The outline of a loud song changes with its echo, and is shared by songs of any detail. A faint one is left
+    nearly as it is, since its detail is mostly noise.
+    """
+    share = _SHARPENING * patch.var() / (patch.var() + _FAINT_VARIANCE)
+    return patch - share * ndimage.gaussian_filter(patch, _BLUR, mode="nearest")
 
 
 def _placed(middle: int, size: int, first: int, end: int, limit: int) -> int:

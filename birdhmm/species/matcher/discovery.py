@@ -8,7 +8,7 @@ import numpy as np
 from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of, single
 from birdhmm.core.config import MatcherSettings
 from birdhmm.frontend.snr import SNR_BANDS, Snr
-from birdhmm.species.matcher.candidates import FIRST_SLIP_COST, Excerpt, candidates_in
+from birdhmm.species.matcher.candidates import FIRST_SLIP_COST, Excerpt, candidates_in, sharpened
 from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Bank, PhraseHmm, as_states, standardised
 from birdhmm.species.matcher.search import CELL_SLICES, align, cells_in, contrast_of, cut_out, search, starts_and_shifts
 
@@ -21,8 +21,9 @@ _LEAST_AGREEMENT = 0.05  # so that energy still ranks the candidates that match 
 _ALTERED_BANDS = (6, 30)  # how far a reversed example is moved in pitch
 _MOST_Z = 6  # so that one very close match does not outweigh several fair ones
 _LONE_AGREEMENT = 3.0  # assumed of an HMM that has no other example to be tried on
+_OVERLAP_COST = 0.4  # the share of its worth that a candidate loses when one with the same box is chosen
 _ENERGY_POWER = 0.75  # the loud parts of an example are likelier to be the bird
-_CONFUSIONS, _CONFUSION_SHARE = 15, 0.5  # the best matches in the negatives, and how much of their mean is taken away
+_CONFUSIONS, _CONFUSION_SHARE = 15, 0.3  # the best matches in the negatives, and how much of their mean is taken away
 _ALIGNED_Z, _MOST_ALIGNED = 2.5, 8  # the z-score that a match needs to be averaged in, and how many may be
 _SLIP_PRIOR, _SLIP_SCALE = 2.0, 0.002  # alignments' worth of even odds; the cost of odds of 1 to e
 
@@ -59,6 +60,9 @@ class Discovery:
         ]
         self._candidates = [hmm for hmm, _, _ in found]
         self._energy, self._source = (np.array([row[k] for row in found]) for k in (1, 2))
+        self._boxes = np.array(
+            [(h.start_s, h.low_band, h.start_s + h.slices * slice_s, h.low_band + h.bands) for h in self._candidates]
+        )
         lacking = _LEAST_UNITS * UNIT_CELLS - sum(cells_in(len(part)) for part in negatives)
         self._own = _Strip([example.snr for example in examples])
         self._negatives = _Strip([*negatives, *_altered(examples, lacking)])
@@ -88,7 +92,7 @@ class Discovery:
         if others[usable].any():
             agreement = (np.clip(z, -1, _MOST_Z) * others).sum(axis=1) / np.maximum(1, others.sum(axis=1))
         worth = np.maximum(agreement, _LEAST_AGREEMENT) * self._energy**_ENERGY_POWER
-        chosen = usable[np.argsort(-worth[usable], kind="stable")[: self._settings.hmms]]
+        chosen = self._best_spread(usable, worth[usable])
 
         hmms, mean, sd = [self._candidates[k] for k in chosen], mean[chosen], sd[chosen]
         if self._settings.reestimate:
@@ -100,6 +104,18 @@ class Discovery:
             for hmm, row in zip(hmms, fields, strict=True)
         ]
 
+    def _best_spread(self, usable: IntArray, worth: FloatArray) -> IntArray:
+        """The best candidates by worth, taken in turn. Each lowers the worth of those that overlap it."""
+        starts, ends = np.hsplit(self._boxes[usable], 2)
+        areas, left, chosen = (ends - starts).prod(axis=1), worth.copy(), []
+        for _ in range(min(self._settings.hmms, len(usable))):
+            chosen.append(best := left.argmax())
+            shared = np.maximum(0, np.minimum(ends, ends[best]) - np.maximum(starts, starts[best])).prod(axis=1)
+            shared *= self._source[usable] == self._source[usable[best]]
+            left *= 1 - _OVERLAP_COST * shared / (areas + areas[best] - shared)
+            left[best] = -1
+        return usable[sorted(chosen, key=lambda k: -worth[k])]
+
     def _reestimated(self, number: int, z: FloatArray, negative_cells: IntArray) -> PhraseHmm:
         """One pass of Viterbi training on the examples with a clear match, then a step away from the false ones."""
         hmm = self._candidates[number]
@@ -109,7 +125,7 @@ class Discovery:
         for example in np.argsort(-z, kind="stable")[: min(_MOST_ALIGNED, np.sum(z > _ALIGNED_Z))]:
             starts, patch = align(self._own.contrast, hmm, firsts[example], shifts[example])
             share = min(1, (z[example] - _ALIGNED_Z) / _ALIGNED_Z)
-            total += share * standardised(patch)
+            total += share * standardised(as_states(sharpened(np.hstack(list(patch)))))
             slips[np.arange(hmm.states - 1), np.diff(starts) - STATE_SLICES + 1] += share
         counts = slips + slips.sum(axis=0) / max(1, len(slips)) + _SLIP_PRIOR / 3
         costs = np.maximum(0, FIRST_SLIP_COST + _SLIP_SCALE * np.log(counts[:, 1:2] / counts[:, ::2]))

@@ -56,7 +56,7 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
     activity = np.zeros((cells, species + 1), np.float32)
     np.maximum.at(activity, cell, shares)
 
-    everywhere = species < decode.searched_species or settings.matcher.alone
+    everywhere = species <= decode.searched_species or settings.matcher.alone
     wanted = None if everywhere else _proposed(shares, cell, cells, matcher, decode.searched_species)
     matches = search(snr, matcher.bank, wanted)
     searched = matches.score > IMPOSSIBLE

@@ -8,32 +8,43 @@ from birdhmm.species.classifier.model import POOLED_FEATURES, NoteClassifier
 from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.songs.candidates import CLEAR_Z, Songs
 
-CLASSIFIER_FEATURES = (*POOLED_FEATURES, "best_note", "context_margin")
+_BOUT_FEATURES = tuple(f"bout_{name}" for name in POOLED_FEATURES[:-1])
+CLASSIFIER_FEATURES = (*POOLED_FEATURES, *_BOUT_FEATURES, "best_note", "level", "posterior", "context_margin")
 MATCHER_FEATURES = ("vote",)
 SONG_FEATURES = (*CLASSIFIER_FEATURES, *MATCHER_FEATURES)
 RECORDING_FEATURES = (*POOLED_FEATURES, *MATCHER_FEATURES, "best_song")
 SONG_LOGIT_SCALE = 4  # `best_song` is a logit divided by this, to be near the scale of the other features
 NO_SONG = -2.0  # its value where a species has no candidate, and its bound on either side
-_CONTEXT_CELLS = 16  # either side of a song
+_CONTEXT_CELLS, _BOUT_CELLS = 16, 32  # either side of a song
+_HALF_BOUT_WEIGHT = 0.4  # a song with this weight of notes gets half of the features of its bout, and a blip little
 _FEW_NOTES = 0.1  # under this weight of notes, the classifier's features shrink to nothing
 
 
 def song_features(songs: Songs, activations: FloatArray, classifier: NoteClassifier, matcher: Matcher) -> FloatArray:
     """Shape (songs, SONG_FEATURES), with zeros for songs of the reject class. `activations` has a row a note.
 
-    A song's own notes are those during it, each weighted by its share for the song's species. They give the
-    POOLED_FEATURES, and `best_note`, their largest share. `context_margin` is the species' lead in the mean score
-    of all notes nearby. `vote` is the weighted mean of each HMM's best z-score in the song, over CLEAR_Z.
+    Each note is weighted by its share for the song's species. The notes during the song give the POOLED_FEATURES;
+    `best_note`, their largest share; and their mean `level` and `posterior`. The `bout_` features pool the notes
+    of some seconds either side in the same way, since a bird repeats itself. `context_margin` is the species' lead
+    in the mean score of all notes nearby. `vote` is the weighted mean of each HMM's best z-score, over CLEAR_Z.
     """
     known, found = songs.species < len(matcher.species), np.zeros((len(songs.species), len(SONG_FEATURES)), np.float32)
     species, cells = songs.species[known], songs.cells[known]
-    sums, extras = np.zeros((len(species), activations.shape[1]), np.float32), np.zeros((len(species), 2), np.float32)
-    _own_sums(species, songs.notes_in(cells[:, ::2]), activations, songs.shares, sums, extras)
-    weight, best_note = extras.T
-    own = classifier.pooled_features(sums / np.maximum(weight, 1e-9)[:, None], weight, species)
+
+    def pool(reach: int) -> tuple[FloatArray, FloatArray]:
+        rows = songs.notes_in(cells[:, ::2] + np.array([-reach, reach]))
+        sums, extras = (np.zeros((len(species), size), np.float32) for size in (activations.shape[1], 4))
+        _own_sums(species, rows, activations, songs.shares, songs.note_weights, sums, extras)
+        weight = extras[:, 0]
+        pooled = classifier.pooled_features(sums / np.maximum(weight, 1e-9)[:, None], weight, species)
+        return pooled * (weight / (weight + _FEW_NOTES))[:, None], extras
+
+    own, extras = pool(0)
+    weight, best_note, means = extras[:, :1], extras[:, 1], extras[:, 2:] / (extras[:, :1] + _FEW_NOTES)
+    bout = pool(_BOUT_CELLS)[0][:, :-1] * weight / (weight + _HALF_BOUT_WEIGHT)
     context = _context_margins(songs, species, cells, activations[:, : classifier.classes])
     vote = _votes(species, cells, songs.z, matcher.offsets, matcher.weights) / CLEAR_Z
-    found[known] = np.column_stack([own * (weight / (weight + _FEW_NOTES))[:, None], best_note, context, vote])
+    found[known] = np.column_stack([own, bout, best_note, means, context, vote])
     return found
 
 
@@ -67,9 +78,18 @@ def _context_margins(songs: Songs, species: IntArray, cells: IntArray, scores: F
 
 @kernel
 def _own_sums(
-    species: IntArray, rows: IntArray, activations: FloatArray, shares: FloatArray, sums: FloatArray, extras: FloatArray
+    species: IntArray,
+    rows: IntArray,
+    activations: FloatArray,
+    shares: FloatArray,
+    weights: FloatArray,
+    sums: FloatArray,
+    extras: FloatArray,
 ) -> None:
-    """For each song, add up its notes' activations by their shares. `extras` gets the shares' sum and maximum."""
+    """For each song, add up its notes' activations by their shares.
+
+    `extras` gets the shares' sum and maximum, and the like sums of the notes' weights and posteriors.
+    """
     for song in range(len(species)):
         total = sums[song]
         for note in range(rows[song, 0], rows[song, 1]):
@@ -78,6 +98,8 @@ def _own_sums(
                 total[k] += share * activation[k]
             extras[song, 0] += share
             extras[song, 1] = max(extras[song, 1], share)
+            extras[song, 2] += share * weights[note]
+            extras[song, 3] += share * share / weights[note]
 
 
 @kernel

@@ -11,6 +11,7 @@ from birdhmm.core.arrays import FloatArray
 from birdhmm.core.errors import InputError
 from birdhmm.core.labels import BACKGROUND, label_key
 from birdhmm.core.recording import Recording, by_species
+from birdhmm.eval.folds import by_file, by_recordist, by_stretch, deal_folds
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.species.confidence.trials import ABSENT, PRESENT, UNSURE
 from birdhmm.species.model import SpeciesModel
@@ -64,7 +65,7 @@ def classes_of(species: Sequence[SpeciesModel], recordings: Sequence[Recording])
     for label, key in enumerate([*keys, BACKGROUND]):
         group, members = groups.get(key, []), list[Member]()
         numbers = {r.key: k for k, r in enumerate(species[label].recordings)} if label < len(keys) else {}
-        for item, fold in zip(group, deal_folds([item.recording for item in group], label), strict=True):
+        for item, fold in zip(group, _folds_of([item.recording for item in group], label), strict=True):
             absent = np.isin(keys, [*map(label_key, item.recording.absent)] or keys)
             truth = np.where(np.isin(keys, labels[item.recording.key]), PRESENT, np.where(absent, ABSENT, UNSURE))
             origin = Origin(label, fold, truth.astype(np.int8))
@@ -73,12 +74,9 @@ def classes_of(species: Sequence[SpeciesModel], recordings: Sequence[Recording])
     return classes
 
 
-def deal_folds(recordings: Sequence[Recording], first: int) -> list[int]:
-    for groups in (
-        [recording.columns.get("recordist") or recording.path for recording in recordings],
-        [recording.path for recording in recordings],
-        [str(recording.key) for recording in recordings],
-    ):
-        if len(numbers := {group: number for number, group in enumerate(dict.fromkeys(groups))}) > 1:
+def _folds_of(recordings: Sequence[Recording], label: int) -> list[int]:
+    """By the strictest rule that gives a class more than one fold. Each class begins at a different fold."""
+    for ties in (by_recordist, by_file, by_stretch):
+        if any(folds := deal_folds(recordings, FOLDS, ties)):
             break
-    return [(first + numbers[group]) % FOLDS for group in groups]
+    return [(label + fold) % FOLDS for fold in folds]

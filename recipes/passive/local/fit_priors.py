@@ -2,8 +2,9 @@
 
     PYTHONPATH=recipes/utils python recipes/passive/local/fit_priors.py DATA -o conf/priors.yaml
 
-DATA is the folder of corpora. It uses folds 1 and 2 of species30, the train half of other-birds, and the two
-soundscapes as noise. No audio of the passive corpus takes part, though its development tasks chose the two scales.
+DATA is the folder of corpora. It uses folds 1 and 2 of species30, the train halves of other-birds and not-birds, and
+the two soundscapes as noise. No audio of the passive corpus takes part, though its development tasks chose the two
+scales. It is seeded.
 """
 
 import argparse
@@ -39,9 +40,9 @@ from birdhmm.stages.stored import Segment, list_segments, read_segments
 
 FRONT_END = load_front_end(load_settings(None, ["classifier.held_out=false"]))
 SHARED_PENALTY, KIND_PENALTY = 0.3, 3.0  # on the squares of the weights that all kinds share, and of each one's change
-SONG_WEIGHT, RECORDING_PENALTY = 4.0, 3.0  # a recording's confidence is drawn towards that of its best song
-# For each kind. Real windows hold other birds that the network learns too, which these jobs' windows seldom do.
-CLASSIFIER_SCALE, MATCHER_SCALE = np.array([1, 1, 0.5, 0.5]), np.array([1.5, 1, 1.5, 1.5])
+SONG_WEIGHT, RECORDING_PENALTY = 4.0, 5.0  # a recording's confidence is drawn towards that of its best song
+# For each kind. Real windows hold other birds that the classifier learns too, which these jobs' windows seldom do.
+CLASSIFIER_SCALE, MATCHER_SCALE = np.array([1, 1, 0.35, 0.35]), np.array([1.5, 1, 1.75, 1.5])
 Tried = tuple[FloatArray, list[Trial]]  # a model's share of each kind, and its trials
 
 
@@ -131,9 +132,12 @@ def main() -> None:
     parser.add_argument("-o", dest="output", type=Path, required=True)
     given = parser.parse_args()
     corpus = [r for r in listed(given.data / "species30/manifest.csv") if r.columns["fold"] != "3"]
-    other_birds = [r for r in listed(given.data / "other-birds/manifest.csv") if r.columns["split"] == "train"]
+    other_birds, sounds = (
+        [r for r in listed(given.data / name / "manifest.csv") if r.columns["split"] == "train"]
+        for name in ("other-birds", "not-birds")
+    )
     with TemporaryDirectory() as folder:
-        jobs = list(jobs_of(corpus, other_birds, listed(given.data / "formats/soundscape"), Path(folder)))
+        jobs = list(jobs_of(corpus, other_birds, sounds, listed(given.data / "formats/soundscape"), Path(folder)))
         audio = {r.key: replace(r, label="") for job in jobs for r in (*job.training, *job.tests)}
         track_all(list(audio.values()), FRONT_END, archive := Path(folder, "tracks.h5"), jobs=None)
         stored = {segment.recording.key: segment for segment in list_segments([archive], Selection(), None)}

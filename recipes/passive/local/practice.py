@@ -26,7 +26,11 @@ class Job:
 
 
 def jobs_of(
-    corpus: Sequence[Recording], other_birds: Sequence[Recording], sites: Sequence[Recording], folder: Path
+    corpus: Sequence[Recording],
+    other_birds: Sequence[Recording],
+    sounds: Sequence[Recording],
+    sites: Sequence[Recording],
+    folder: Path,
 ) -> Iterator[Job]:
     """The corpus's first fold trains, and its other recordings test. Audio that is made goes into `folder`."""
     rng, backgrounds = np.random.default_rng(0), [samples_of(site) for site in sites]
@@ -51,7 +55,7 @@ def jobs_of(
             for _ in range(2):
                 distant.append(far(recording, song, DISTANT_S))
 
-    tests = [*(recording for recording in corpus if recording not in training), *other_birds, *distant]
+    tests = [*(recording for recording in corpus if recording not in training), *other_birds, *sounds, *distant]
     names = sorted({recording.label for recording in training})
     tested = [recording for recording in corpus if recording not in training]
 

@@ -4,7 +4,7 @@ import pytest
 from birdhmm.core.config import load_settings
 from birdhmm.dsp.tones import chirp
 from birdhmm.frontend.snr import snr_frequency_of
-from birdhmm.species.matcher.candidates import Excerpt
+from birdhmm.species.matcher.candidates import Excerpt, sharpened
 from birdhmm.species.matcher.discovery import Discovery
 from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.matcher.search import search
@@ -67,3 +67,22 @@ def test_a_held_out_example_gives_no_hmm(kept):
     rng = np.random.default_rng(2)
     hmms = discovered([window(rng, 0.03) for _ in kept], [], kept)
     assert {hmm.recording for hmm in hmms} == set(np.flatnonzero(kept))
+
+
+def test_one_example_gives_hmms_of_each_of_its_sounds_and_not_only_of_the_loudest():
+    hmms = discovered([window(np.random.default_rng(3), 0.03)], [])
+    low_hz = snr_frequency_of(np.array([hmm.extent[2] for hmm in hmms]), SETTINGS.detect)
+    assert np.sum(low_hz < 3600) >= 2
+    assert np.sum(low_hz > 3600) >= 2
+
+
+def test_sharpening_removes_the_outline_of_a_loud_song_and_spares_a_faint_one():
+    outline = np.outer(np.hanning(40), np.hanning(45))
+    detail = np.outer(np.cos(np.arange(40)), np.cos(1.5 * np.arange(45)))
+
+    def kept(gain):
+        patch = sharpened(gain * (outline + detail))
+        return [np.sum(patch * part) / np.sum(gain * part**2) for part in (outline, detail)]
+
+    assert kept(10) == pytest.approx([0.1, 1], abs=0.15)
+    assert kept(0.2) == pytest.approx([1, 1], abs=0.1)
