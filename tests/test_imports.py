@@ -20,6 +20,7 @@ LAYERS = [
     "report",
     "io",
     "stages",
+    "review",
     "api cli",
     "__init__ __main__",
 ]

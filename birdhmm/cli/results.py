@@ -1,4 +1,4 @@
-"""Commands that look at and check results: score, report, export and info. plot has its own module."""
+"""Commands that look at and check results: report, export and info. plot and score have their own modules."""
 
 import json
 from pathlib import Path
@@ -7,8 +7,6 @@ import click
 
 from birdhmm.cli.options import (
     PATH,
-    SELECTION,
-    Number,
     Shared,
     as_json,
     output_file,
@@ -17,7 +15,8 @@ from birdhmm.cli.options import (
     paths,
     shared_options,
 )
-from birdhmm.cli.text import events_text, info_text, sources_text, species_text
+from birdhmm.cli.score import score_command as score_command  # until cli/main.py names cli.score
+from birdhmm.cli.text import info_text
 from birdhmm.core.errors import UsageError
 
 # The formats that each kind of input can be exported in. The first is the default.
@@ -28,76 +27,6 @@ _EXPORT_FORMATS = {
     "results": ("raven", "audacity"),
 }
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".txt": "raven", ".htk": "htk", ".mmf": "htk"}
-
-
-@click.command("score")
-@click.argument("reference", type=PATH)
-@click.argument("results", type=PATH)
-@click.option("--count-missing", is_flag=True, help="Count reference recordings that have no result as no answer.")
-@click.option("--only-marked", is_flag=True, help="Events: leave out recordings that the reference does not mention.")
-@click.option("--against", type=PATH, help="Species: other results for the same recordings, to compare errors with.")
-@click.option(
-    "--segment", type=Number(0.01), default=1.0, show_default=True, help="Events and sources: seconds in a segment."
-)
-@as_json
-@output_table
-@shared_options(*SELECTION, "labels_from")
-def score_command(
-    reference: Path,
-    results: Path,
-    count_missing: bool,
-    only_marked: bool,
-    against: Path | None,
-    segment: float,
-    as_json: bool,
-    output: Path | None,
-    shared: Shared,
-) -> None:
-    """Score results of decode or enumerate against a reference.
-
-    REFERENCE is a manifest, a folder of labelled folders or a Kaldi data directory. Species are scored
-    by best_guess. Events and sources are scored by file, and by segment if the reference has times: a
-    table with start_s and end_s or, for events, a Raven or Audacity file or a folder of them. In such a
-    folder or table, a recording with no mark is one without the birds. Average precision ranks
-    by confidence, or by the columns of decode --all-scores; --json adds each precision-recall curve.
-
-    \b
-    Example:
-      birdhmm score songs.csv results.csv
-      birdhmm score dawn.Table.1.selections.txt events.csv
-    """
-    from birdhmm.io.output.files import write_text
-    from birdhmm.io.tables.selection import Selection
-    from birdhmm.io.tables.text import stream_table
-
-    shared.check_output(output, [reference, results, *([against] if against else [])])
-    columns = stream_table(results)[0]  # events have a band, and the tables of enumerate have sources
-    if against and ("sources" in columns or "low_hz" in columns):
-        raise UsageError("--against compares decisions for whole recordings, not events or sources")
-    if "low_hz" in columns:
-        from birdhmm.stages.event_scoring import score_events
-
-        report = score_events(
-            reference,
-            results,
-            shared.selection,
-            segment_s=segment,
-            count_missing=count_missing,
-            only_marked=only_marked,
-        )
-        text = events_text
-    elif "sources" in columns:
-        from birdhmm.io.tables.stretches import read_stretches
-        from birdhmm.stages.source_scoring import read_source_reference, score_sources
-
-        truth, found = read_source_reference(reference, shared.selection), read_stretches(results, Path(), Selection())
-        report, text = score_sources(truth, found, segment_s=segment, count_missing=count_missing), sources_text
-    else:
-        from birdhmm.stages.scoring import score_species
-
-        report = score_species(reference, results, shared.selection, against=against, count_missing=count_missing)
-        text = species_text
-    write_text(output, (json.dumps(report, indent=2) if as_json else text(report, count_missing)) + "\n")
 
 
 @click.command("report")

@@ -1,0 +1,1 @@
+"""The browser app for checking candidates by ear."""
