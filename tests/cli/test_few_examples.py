@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from birdhmm.frontend.windows import WINDOW_FRAMES
 from birdhmm.species.training import sampling
 from tests.conftest import QUICK, birdhmm
 from tests.helpers import RATE, rows, scene
@@ -141,3 +142,15 @@ def test_a_recording_is_named_only_if_one_of_its_songs_is(boxed, tmp_path):
     decode = ("decode", tmp_path / "m.h5", boxed / "morning.wav")
     assert not named(birdhmm(*decode).out)
     assert named(birdhmm(*decode, "--threshold", 0.5).out)
+
+
+def test_song_across_the_edge_of_a_window_is_listed_once_and_whole(boxed, tmp_path):
+    seam_s = WINDOW_FRAMES * 0.004
+    for name, starts_s in (("endless", np.arange(seam_s - 14, seam_s + 14, 0.7)), ("brief", [seam_s - 0.2])):
+        sound = scene([chirp for start_s in starts_s for chirp in phrase(start_s - seam_s + 16)], duration_s=32)
+        soundfile.write(tmp_path / f"{name}.wav", np.append(np.zeros(round((seam_s - 16) * RATE)), sound), RATE)
+        found = named(birdhmm("decode", boxed / "m.h5", tmp_path / f"{name}.wav", "--events", "-j1").out)
+        edges_s = np.array([(float(row["start_s"]), float(row["end_s"])) for row in found])
+        assert (edges_s[0, 0], edges_s[-1, 1]) == pytest.approx((starts_s[0], starts_s[-1] + 0.5), abs=0.8)
+        assert np.abs(edges_s[1:, 0] - edges_s[:-1, 1]).max(initial=0) < 1
+    assert len(found) == 1

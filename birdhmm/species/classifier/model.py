@@ -15,14 +15,14 @@ _MOST_WEIGHT = 100  # more notes than this make a decision no surer
 
 @dataclass(frozen=True)
 class NoteClassifier:
-    """Note classifier, with each training recording's mean embedding for rejecting out-of-set species.
+    """Note classifier, with mean embeddings of training recordings for rejecting out-of-set species.
 
     Its classes are the species, and last a reject class for all other sound. An *activation* is a note's row of
     class scores followed by its embedding (the last hidden layer). Activations are pooled over notes by averaging.
     """
 
     network: Network
-    prototypes: FloatArray  # (recordings, embedding): the mean embedding of each training recording and distant copy
+    prototypes: FloatArray  # (recordings, embedding): each of one training recording or distant copy
     prototype_class: IntArray  # (recordings,)
 
     @property
@@ -36,10 +36,9 @@ class NoteClassifier:
         return np.empty((0, self.classes + self.prototypes.shape[1]), np.float32)
 
     def activations(self, features: FloatArray) -> FloatArray:
-        """Shape (notes, classes + embedding), from `note_features`. A score is log(1 + posterior / POSTERIOR_FLOOR)."""
+        """Shape (notes, classes + embedding), from `note_features`."""
         embeddings = self.network.embed(features)
-        posteriors = softmax(self.network.classify(embeddings))
-        return np.hstack([np.log1p(posteriors * np.float32(1 / POSTERIOR_FLOOR)), embeddings])
+        return np.hstack([scores_of(softmax(self.network.classify(embeddings))), embeddings])
 
     def posteriors(self, activations: FloatArray) -> FloatArray:
         """Shape (notes, classes), under equal priors."""
@@ -76,6 +75,11 @@ class NoteClassifier:
         centre = means[members.any(axis=1)].mean(axis=0)
         of_species = self.prototypes[self.prototype_class < self.classes - 1]
         return centre, _unit(means[:-1] - centre), _unit(of_species - centre)
+
+
+def scores_of(posteriors: FloatArray) -> FloatArray:
+    """Class scores: log(1 + posterior / POSTERIOR_FLOOR)."""
+    return np.log1p(posteriors * np.float32(1 / POSTERIOR_FLOOR))
 
 
 def _unit(vectors: FloatArray) -> FloatArray:

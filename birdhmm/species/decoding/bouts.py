@@ -11,7 +11,7 @@ from birdhmm.core.errors import UsageError
 from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.windows import MARGIN_FRAMES, Window
 from birdhmm.nn.network import logistic
-from birdhmm.species.decoding.events import NO_SPECIES, Event
+from birdhmm.species.decoding.events import NO_SPECIES, Event, in_order
 from birdhmm.species.decoding.notes import NoteScorer, NoteSums
 from birdhmm.species.model import Model
 from birdhmm.species.songs.candidates import LEVEL_POWER
@@ -95,7 +95,7 @@ def joined_bouts(events: Iterable[Event], max_pause_s: float) -> list[Event]:
     """Join events of a species across short pauses, and likewise all that have no name. In order of time."""
     bouts: list[Event] = []
     latest: dict[int, int] = {}
-    for event in sorted(events, key=lambda event: (event.start_s, event.best_guess)):
+    for event in in_order(events):
         label = event.best_guess if event.named else NO_SPECIES
         if label not in latest or event.start_s - (bout := bouts[latest[label]]).end_s > max_pause_s:
             latest[label] = len(bouts)

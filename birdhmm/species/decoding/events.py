@@ -1,7 +1,7 @@
 """Events: each song's box, its confidence, and the HMM that matched it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _SURE_Z, _NEAR_PITCH = (
     1.4,
 )  # beside so good a match, notes further from its band than this ratio are another bird's
 _SOUNDING_DB, _SOUNDING_SHARE = 14, 0.6  # a match is trimmed to where its SNR reaches this, or this share of its peak
+_LEAST_REMAINDER_S = 0.5  # of a song, after the part that the window before has listed
 _SPARE_CELLS = 2  # a box may reach this far beyond its song
 
 
@@ -42,6 +43,7 @@ class Event(Box):
     confidence: float = 0.0
     notes: int = 0  # how many the box holds
     match: Match | None = None
+    window_s: float = 0.0  # the start of the window that it was found in
 
 
 def worth_listing(songs: Songs, confidence: FloatArray, named: BoolArray) -> Iterator[int]:
@@ -52,6 +54,31 @@ def worth_listing(songs: Songs, confidence: FloatArray, named: BoolArray) -> Ite
         if named[song] or 2 * np.count_nonzero(cells) < len(cells):
             cells[:] = True
             yield song
+
+
+def across_seams(events: Iterable[Event]) -> list[Event]:
+    """Songs in order of time, where two windows may have found the same sound near their common edge.
+
+    Of two that nearly coincide the more confident is kept. Otherwise the later begins where the earlier ends.
+    """
+    kept: list[Event] = []
+    latest: dict[int, int] = {}
+    for event in in_order(events):
+        earlier = kept[latest[event.best_guess]] if event.best_guess in latest else event
+        if earlier.window_s != event.window_s and event.start_s < earlier.end_s:
+            if event.end_s - earlier.end_s < _LEAST_REMAINDER_S:
+                if earlier.end_s - earlier.start_s < event.end_s - event.start_s + _LEAST_REMAINDER_S:
+                    kept[latest[event.best_guess]] = max(earlier, event, key=lambda one: one.confidence)
+                continue
+            event = replace(event, start_s=earlier.end_s)
+        latest[event.best_guess] = len(kept)
+        kept.append(event)
+    return in_order(kept)
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    """By start, and then by species."""
+    return sorted(events, key=lambda event: (event.start_s, event.best_guess))
 
 
 def event_of(

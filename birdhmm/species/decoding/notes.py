@@ -13,6 +13,7 @@ from birdhmm.frontend.notes import Notes, find_notes
 from birdhmm.frontend.windows import Window, is_windowed
 from birdhmm.nn.network import softmax
 from birdhmm.species.classifier.features import note_features, note_weights
+from birdhmm.species.classifier.model import scores_of
 from birdhmm.species.decoding.scorer import Scorer, Scores
 from birdhmm.species.decoding.tracks import fitting_tracks, tempered_posteriors
 from birdhmm.species.model import Model
@@ -79,9 +80,11 @@ class NoteEvidence:
         if len(notes):
             features = note_features(window.bands, notes.frame - window.first_row_frame, notes.frequency_hz, settings)
             activations = model.calibration.classifier.activations(features)
-        scores = activations[:, : species + 1] + settings.classifier.hmm_weight * scores
-        if model.matcher:
-            activations[:, : species + 1] = np.maximum(scores, 0)
+        evidence = settings.classifier.hmm_weight * scores
+        scores = activations[:, : species + 1] + evidence
+        if model.matcher and settings.classifier.hmm_weight:  # songs and their confidence need true posteriors
+            posteriors = model.calibration.classifier.posteriors(activations)
+            activations[:, : species + 1] = scores_of(softmax(np.log(posteriors) + evidence))
         return ScoredNotes(notes, activations, scores, unit)
 
     def sums(self, window: Window, scored: ScoredNotes) -> NoteSums:

@@ -12,7 +12,7 @@ from birdhmm.core.config import Settings
 from birdhmm.core.errors import UsageError
 from birdhmm.frontend.windows import Window
 from birdhmm.species.confidence.model import Confidence
-from birdhmm.species.decoding.events import Event
+from birdhmm.species.decoding.events import Event, in_order
 from birdhmm.species.model import Model
 
 Statistics = TypeVar("Statistics")
@@ -53,7 +53,7 @@ class Scorer(ABC, Generic[Statistics]):
 
     def joined(self, events: Iterable[Event]) -> list[Event]:
         """A recording's events in order of time, from those of all its windows."""
-        return sorted(events, key=lambda event: (event.start_s, event.best_guess))
+        return in_order(events)
 
     def thresholds(self, confidence: Confidence | None = None) -> FloatArray:
         """For each species: `decode.threshold` if it is set, or else the fitted one, or else 0."""

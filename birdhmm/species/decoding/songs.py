@@ -1,6 +1,6 @@
 """The default scorer: the matcher and the classifier together give each song, and each recording, a confidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from birdhmm.core.config import Settings
 from birdhmm.core.errors import UsageError
 from birdhmm.frontend.windows import Window
 from birdhmm.nn.network import logistic
-from birdhmm.species.decoding.events import NO_SPECIES, Event, event_of, worth_listing
+from birdhmm.species.decoding.events import NO_SPECIES, Event, across_seams, event_of, worth_listing
 from birdhmm.species.decoding.notes import NoteEvidence, NoteSums, ScoredNotes, pooled
 from birdhmm.species.decoding.scorer import Scorer, Scores
 from birdhmm.species.model import Model
@@ -65,20 +65,24 @@ class SongScorer(Scorer[SongStatistics]):
         return Scores(logits, logistic(logits), thresholds, sums.tracks, sums.frames)
 
     def events(self, window: Window, start_s: float, allowed: IntArray) -> list[Event]:
-        """A song belongs to the window that holds its peak."""
+        """Every song that reaches into the window's own frames, so one on an edge is found twice."""
         (scored, songs, logits), detect = self._songs(window), self.settings.detect
         wanted = np.isin(songs.species, allowed)
         confidence = np.where(wanted, logistic(logits), 0)
         named = wanted & (confidence >= np.append(self.thresholds(self._calibration.events), 1)[songs.species])
-        peak = window.first_row_frame + songs.cells[:, 1] * CELL_FRAMES
+        firsts, _, ends = (window.first_row_frame + songs.cells * CELL_FRAMES).T
         boxes = window.tracks.boxes(detect, start_s)[scored.notes.track]
+        window_s = start_s + window.first * detect.hop_s
         first_s, events = start_s + window.first_row_frame * detect.hop_s, []
         for k in worth_listing(songs, confidence, named):
-            if window.first <= peak[k] < window.end:
+            if firsts[k] < window.end and ends[k] > window.first:
                 event = event_of(songs, k, boxes, self._matcher, first_s, detect)
-                event = replace(event, named=bool(named[k]), confidence=float(confidence[k]))
+                event = replace(event, named=bool(named[k]), confidence=float(confidence[k]), window_s=window_s)
                 events.append(event if wanted[k] else replace(event, best_guess=NO_SPECIES, match=None))
         return events
+
+    def joined(self, events: Iterable[Event]) -> list[Event]:
+        return across_seams(events)
 
     def _songs(self, window: Window) -> tuple[ScoredNotes, Songs, FloatArray]:
         """The notes and candidate songs of a window and its margins, and each song's log odds."""

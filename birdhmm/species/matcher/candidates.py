@@ -1,7 +1,7 @@
 """Candidate HMMs: boxes of a few sizes, cut round the energy peaks of an example."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -44,16 +44,21 @@ def candidates_in(excerpt: Excerpt, peaks: int, slice_s: float) -> Iterator[tupl
         length = min(length, contrast.shape[1] // STATE_SLICES * STATE_SLICES)
         patches: list[tuple[int, int, FloatArray]] = []
         for band, time in found if length else ():
-            low = _placed(band, height, bands[0], bands[-1] + 1, len(contrast))
-            start = _placed(time, length, slices[0], slices[-1] + 1, contrast.shape[1])
+            low = placed(band, height, bands[0], bands[-1] + 1, len(contrast))
+            start = placed(time, length, slices[0], slices[-1] + 1, contrast.shape[1])
             if (box := (low, height, start, length)) not in seen:
                 seen.add(box)
                 patches.append((low, start, contrast[low : low + height, start : start + length : TAP_SLICES]))
         most = max((patch.std() for _, _, patch in patches), default=0)
         for low, start, patch in patches if most else ():
-            means = standardised(as_states(sharpened(patch)))
-            costs = np.full((len(means) - 1, 2), FIRST_SLIP_COST, np.float32)
-            yield PhraseHmm(means, costs, low, excerpt.recording, excerpt.start_s + start * slice_s), patch.std() / most
+            hmm = replace(hmm_of(patch, low), recording=excerpt.recording, start_s=excerpt.start_s + start * slice_s)
+            yield hmm, patch.std() / most
+
+
+def hmm_of(patch: FloatArray, low_band: int) -> PhraseHmm:
+    """An HMM of one patch of contrast, shape (bands, taps), that begins at `low_band`."""
+    means = standardised(as_states(sharpened(patch)))
+    return PhraseHmm(means, np.full((len(means) - 1, 2), FIRST_SLIP_COST, np.float32), low_band, 0, 0.0)
 
 
 def sharpened(patch: FloatArray) -> FloatArray:
@@ -66,7 +71,7 @@ def sharpened(patch: FloatArray) -> FloatArray:
     return patch - share * ndimage.gaussian_filter(patch, _BLUR, mode="nearest")
 
 
-def _placed(middle: int, size: int, first: int, end: int, limit: int) -> int:
+def placed(middle: int, size: int, first: int, end: int, limit: int) -> int:
     """Where a box begins: round `middle`, but moved to lie between `first` and `end`, and wholly under `limit`."""
     start = np.clip(middle - size // 2, first, end - size) if size < end - first else (first + end - size) // 2
     return int(np.clip(start, 0, limit - size))

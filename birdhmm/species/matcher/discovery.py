@@ -5,15 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of, single
+from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, single
 from birdhmm.core.config import MatcherSettings
 from birdhmm.frontend.snr import SNR_BANDS, Snr
 from birdhmm.species.matcher.candidates import FIRST_SLIP_COST, Excerpt, candidates_in, sharpened
 from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Bank, PhraseHmm, as_states, standardised
-from birdhmm.species.matcher.search import CELL_SLICES, align, cells_in, contrast_of, cut_out, search, starts_and_shifts
+from birdhmm.species.matcher.search import (
+    Strip,
+    align,
+    cells_in,
+    cut_out,
+    search,
+    starts_and_shifts,
+)
 
 UNIT_CELLS = 12  # a z-score compares a match with the best in so many cells of negatives
-_GAP_CELLS = 2  # of silence between excerpts
 _LEAST_UNITS = 28  # with fewer, the examples themselves are added, reversed and moved in pitch
 _LEAST_HELD_OUT_UNITS = 3  # a fold that would be left with fewer keeps all the negatives
 _LEAST_SD = 0.02  # of an HMM's scores on negatives
@@ -26,20 +32,6 @@ _ENERGY_POWER = 0.75  # the loud parts of an example are likelier to be the bird
 _CONFUSIONS, _CONFUSION_SHARE = 15, 0.3  # the best matches in the negatives, and how much of their mean is taken away
 _ALIGNED_Z, _MOST_ALIGNED = 2.5, 8  # the z-score that a match needs to be averaged in, and how many may be
 _SLIP_PRIOR, _SLIP_SCALE = 2.0, 0.002  # alignments' worth of even odds; the cost of odds of 1 to e
-
-
-class _Strip:
-    """Excerpts end to end, so that one search covers them all."""
-
-    def __init__(self, parts: Sequence[Snr]) -> None:
-        sizes = [cells_in(len(part)) for part in parts]
-        firsts = offsets_of(np.add(sizes, _GAP_CELLS))
-        self.snr = np.zeros((firsts[-1] * CELL_SLICES, SNR_BANDS), np.uint8)
-        self.part = np.full(firsts[-1], -1)  # of each cell
-        for number, (part, first, size) in enumerate(zip(parts, firsts, sizes, strict=False)):
-            self.snr[first * CELL_SLICES :][: len(part)] = part
-            self.part[first : first + size] = number
-        self.contrast = contrast_of(self.snr)
 
 
 class Discovery:
@@ -64,8 +56,8 @@ class Discovery:
             [(h.start_s, h.low_band, h.start_s + h.slices * slice_s, h.low_band + h.bands) for h in self._candidates]
         )
         lacking = _LEAST_UNITS * UNIT_CELLS - sum(cells_in(len(part)) for part in negatives)
-        self._own = _Strip([example.snr for example in examples])
-        self._negatives = _Strip([*negatives, *_altered(examples, lacking)])
+        self._own = Strip([example.snr for example in examples])
+        self._negatives = Strip([*negatives, *_altered(examples, lacking)])
         bank = Bank.of(self._candidates)
         self._matches, self._noise = search(self._own.snr, bank), search(self._negatives.snr, bank)
         own_cells = [np.flatnonzero(self._own.part == number) for number in range(len(examples))]

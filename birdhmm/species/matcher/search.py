@@ -1,10 +1,11 @@
 """Viterbi from every start and at five pitches, for many HMMs. The lanes of a vector hold consecutive starts."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from birdhmm.core.arrays import BoolArray, FloatArray, IntArray
+from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of
 from birdhmm.frontend.snr import SNR_BANDS, STEP_DB, Snr
 from birdhmm.jit.kernels import IMPOSSIBLE, inline, kernel
 from birdhmm.jit.vectors import LANES, Vector, aligned, greater, load, maximum, splat, sqrt, store
@@ -12,6 +13,7 @@ from birdhmm.species.matcher.model import MAX_SHIFT, STATE_SLICES, TAP_SLICES, T
 
 CELL_SLICES = LANES  # the search keeps the best match whose middle lies in each cell of time
 BLOCK_CELLS = 64  # searched at once, so that they stay in the cache
+_GAP_CELLS = 2  # of silence between the parts of a strip
 SHIFTS = 2 * MAX_SHIFT + 1
 PAD = 96  # slices either side of a block: half of the longest HMM, its drift, and the reach of the smoothing
 LEAST_VARIANCE = 0.02  # added for each value so that a patch of silence matches nothing
@@ -61,6 +63,21 @@ def contrast_of(snr: Snr) -> FloatArray:
     """What the HMMs are matched with, in nats: the SNR less half of its running mean. Shape (SNR_BANDS, slices)."""
     contrast = block_of(snr, 0, cells_in(len(snr))).contrast
     return contrast[MAX_SHIFT : MAX_SHIFT + SNR_BANDS, PAD : PAD + len(snr)]
+
+
+class Strip:
+    """SNR spectrograms end to end, so that one search covers them all."""
+
+    def __init__(self, parts: Sequence[Snr]) -> None:
+        sizes = [cells_in(len(part)) for part in parts]
+        firsts = offsets_of(np.add(sizes, _GAP_CELLS))
+        self.snr = np.zeros((firsts[-1] * CELL_SLICES, SNR_BANDS), np.uint8)
+        self.part = np.full(firsts[-1], -1)  # of each cell; -1 between parts
+        self.first_cells = firsts[:-1]
+        for number, (part, first, size) in enumerate(zip(parts, firsts, sizes, strict=False)):
+            self.snr[first * CELL_SLICES :][: len(part)] = part
+            self.part[first : first + size] = number
+        self.contrast = contrast_of(self.snr)
 
 
 def search(snr: Snr, bank: Bank, wanted: BoolArray | None = None) -> Matches:

@@ -111,12 +111,13 @@ class CrossValidation:
         """For each class, whether this fold leaves it out wholly, to stand for species that the model lacks."""
         left_out = np.zeros(self._species + 1, bool)
         if fold is not None and self._species >= _OUT_OF_SET_FROM:
-            left_out[fold % self._species : self._species : _OUT_OF_SET_ONE_IN] = True
+            # Class k deals its recordings from fold k on, so the fold before holds the fewest of its trials.
+            left_out[(fold + 1) % FOLDS % self._species : self._species : _OUT_OF_SET_ONE_IN] = True
         return left_out
 
 
 def trial_of(sample: Sample, system: System, settings: Settings, *, out_of_set: bool) -> Trial:
-    """Find a sample's songs and features by the functions that decoding uses."""
+    """Find a sample's songs and features by the functions that decoding uses. The track HMMs take no part."""
     classifier, matcher, origin = system.classifier, system.matcher, sample.origin
     notes = sample.notes.take(slice(0 if settings.matcher.alone else None))
     activations = classifier.activations(dequantised(sample.features)) if len(notes) else classifier.no_activations

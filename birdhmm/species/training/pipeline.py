@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def train_default_system(
     species: Sequence[SpeciesModel], corpus: Corpus, front_end: FrontEnd, *, jobs: int | None = 1
 ) -> Calibration:
-    """Train all that the `calibrate` command adds to a model. The result does not depend on `jobs`.
+    """Train all that the `calibrate` command adds to a model. `jobs` changes only the rounding.
 
     `species` gives the names, and the lists of recordings that the matcher's HMMs point into.
     """

@@ -1,4 +1,4 @@
-"""Draw training material from a corpus. Every class gives as many notes and copies, however much audio it has."""
+"""Draw training material from a corpus. Each species gives as many notes and copies, however much audio it has."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ from birdhmm.species.confidence.trials import ABSENT, PRESENT, UNSURE, Condition
 from birdhmm.species.training.corpus import Corpus, Member
 from birdhmm.species.training.material import FOLDS, Material, NoteGroup, Origin, excerpts_of, sample_of
 
-_MOST_EXAMPLES, _MOST_SAMPLES, _MOST_COPIES = 400_000, 900, 2400  # over all classes, which bounds time and memory
+_MOST_EXAMPLES, _MOST_SAMPLES, _MOST_COPIES = 400_000, 900, 2400  # shared out between the classes
 _MOST_CLASS_SAMPLES = 24  # recordings of one class that give a trial
 _EXCERPTS_S, _MOST_EXCERPTS, _EXCERPT_S = 120, 48, 10  # the matcher's audio of one class; and of one excerpt
 _INTERFERERS = 8  # other classes' recordings, in each fold, that may be mixed into a class's
