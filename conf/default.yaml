@@ -110,6 +110,16 @@ decode:
   searched_species: 5         # the matcher searches for at most so many at a time; more is slower
   min_frame_score: null       # leave out tracks whose log-likelihood a frame is lower on every model
 
+discover:                     # used by discover alone
+  min_snr_db: 5.5             # fainter sound is passed over
+  min_hz: 350                 # so is lower sound, which is mostly wind and traffic
+  max_pause_s: 0.25           # a longer pause ends a song
+  max_song_s: 4               # longer song is divided
+  min_similarity: 0.4         # a song that correlates less with every other gets no type
+  type_similarity: 0.5        # how far the songs of a type must share their near neighbours; higher gives finer types
+  sample: 400                 # songs that are compared with each other in a round; the rest are compared with the types
+  rounds: 3                   # each looks for further types among the songs that have none
+
 sources:                      # used by train-sources and enumerate alone
   method: network             # or the paper's signature (A) or gmm (B)
   mixtures: 16000             # network: simulated mixtures to train on

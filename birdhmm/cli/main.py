@@ -11,16 +11,17 @@ from typing import NoReturn
 import click
 
 from birdhmm import __version__
-from birdhmm.cli import birds, data, plot, results, sources, steps
+from birdhmm.cli import birds, data, discover, plot, results, review, score, sources, steps
 from birdhmm.core.errors import InputError, UsageError
 
 # Every command, under its heading in --help.
 GROUPS: dict[str, tuple[click.Command, ...]] = {
-    "Find birds": (birds.train_command, birds.decode_command),
+    "Find birds": (birds.train_command, birds.decode_command, discover.discover_command),
     "Look at and check results": (
+        review.review_command,
         results.report_command,
         plot.plot_command,
-        results.score_command,
+        score.score_command,
         results.export_command,
         results.info_command,
     ),

@@ -211,6 +211,19 @@ class DecodeSettings(Section):
     min_frame_score: float | None
 
 
+class DiscoverSettings(Section):
+    """The `discover` section."""
+
+    min_snr_db: float = Field(ge=2, le=60)
+    min_hz: NotNegative
+    max_pause_s: float = Field(ge=0, le=2)
+    max_song_s: float = Field(ge=0.5, le=8)
+    min_similarity: float = Field(ge=0.01, le=1)
+    type_similarity: float = Field(ge=0.01, le=1)
+    sample: int = Field(ge=10, le=2000)
+    rounds: Count
+
+
 class SourceSettings(Section):
     """The `sources` section."""
 
@@ -246,6 +259,7 @@ class Settings(Section):
     matcher: MatcherSettings
     distance: DistanceSettings
     decode: DecodeSettings
+    discover: DiscoverSettings
     sources: SourceSettings
     enumerate: EnumerateSettings
 
@@ -256,6 +270,8 @@ class Settings(Section):
                 f"hmm.states ({self.hmm.states}) is above track.min_frames ({self.track.min_frames}), "
                 "so the shortest tracks could not pass through every state"
             )
+        if self.matcher.alone and not self.matcher.hmms:
+            raise ValueError("matcher.alone needs matcher.hmms above 0")
         if self.classifier.epochs and not self.track.drop_window_s:
             raise ValueError("the network needs track.drop_window_s above 0; or set classifier.epochs=0")
         return self

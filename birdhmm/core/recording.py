@@ -74,6 +74,11 @@ class Recording:
         return int(self.columns.get(CHANNEL) or 0)
 
     @property
+    def site(self) -> str:
+        """Its manifest's `site`, or empty."""
+        return self.columns.get("site", "")
+
+    @property
     def absent(self) -> tuple[str, ...]:
         """Of a background recording, the species that it is known not to hold. Empty means all of them."""
         names = self.columns.get(ABSENT, "").split(",") if self.is_background else []

@@ -87,6 +87,12 @@ class Model:
 
     species: list[SpeciesModel]
     calibration: Calibration | None = None  # without one, the track HMMs decide alone
+    background: list[Recording] | None = None  # that calibration was trained on; None if that is not known
+
+    @property
+    def trained_on(self) -> list[Recording]:
+        """The recordings of every species, and then the background."""
+        return [*(recording for entry in self.species for recording in entry.recordings), *(self.background or [])]
 
     @property
     def matcher(self) -> Matcher | None:

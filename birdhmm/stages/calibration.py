@@ -25,9 +25,10 @@ def calibrate(
     `audio_folder` holds any recordings whose paths are not absolute.
     """
     if not front_end.settings.classifier.epochs:
-        return replace(model, calibration=None)
+        return Model(model.species)
     species, corpus = _with_all_recordings(model, segments), StoredCorpus(segments, front_end, audio_folder)
-    return Model(species, train_default_system(species, corpus, front_end, jobs=jobs))
+    background = sorted((own for own in corpus.recordings if own.is_background), key=lambda own: own.key)
+    return Model(species, train_default_system(species, corpus, front_end, jobs=jobs), background)
 
 
 @dataclass(frozen=True)

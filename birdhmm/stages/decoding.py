@@ -78,16 +78,20 @@ def decode_all(
     model: Path,
     output: Path | None,
     *,
+    options: object = None,
     jobs: int | None = 1,
 ) -> None:
-    """Write the table, in the utterances' order. With an `output` file, a stopped run resumes from its journal."""
+    """Write the table, in the utterances' order. With an `output` file, a stopped run resumes from its journal.
+
+    `options` is anything else that shapes the rows; a run with other options starts afresh.
+    """
     settings, allowed = front_end.settings.to_yaml(), answers.decoder.allowed.tolist()
-    common = repr((__version__, _stamp(model), settings, answers.columns, allowed))
+    common = repr((__version__, _stamp(model), settings, answers.columns, allowed, options))
     keys = [(common, [_identity(piece) for piece in utterance]) for utterance in utterances]
     with journal_beside(output) as journal:
         if finished := sum(key in journal for key in keys):
             log.info("resuming: %d of %d recordings were done already", finished, len(keys))
-        write_table(output, answers.columns, _rows(utterances, keys, journal, answers, front_end, jobs))
+        write_table(output, answers.columns, answers.table(_rows(utterances, keys, journal, answers, front_end, jobs)))
 
 
 def _rows(
@@ -175,8 +179,8 @@ def _check_rate(recording: Recording, answers: ResultTable) -> None:
 
 def _identity(piece: Recording | Segment) -> object:
     if isinstance(piece, Segment):
-        return piece.recording.key, piece.recording.id, _stamp(piece.stored.archive)
-    return piece.key, piece.id, _stamp(piece.path)
+        return piece.recording.key, piece.recording.id, piece.recording.site, _stamp(piece.stored.archive)
+    return piece.key, piece.id, piece.site, _stamp(piece.path)
 
 
 def _stamp(path: str | Path) -> tuple[int, int]:

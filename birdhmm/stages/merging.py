@@ -12,8 +12,9 @@ from birdhmm.io.archives.models import read_model, write_model
 from birdhmm.io.archives.species import read_clusters, write_clusters
 from birdhmm.io.archives.tracks import Piece, Stored, list_stored, read_peaks, read_tracks, write_recordings
 from birdhmm.io.output.ownership import archive_kind, shard_of
+from birdhmm.io.tables.best import TOP, best_rows
 from birdhmm.io.tables.selection import Selection
-from birdhmm.io.tables.text import read_table, write_table
+from birdhmm.io.tables.text import number_in, read_table, write_table
 
 # Rows that agree in these columns are about the same sound, whatever answers they give.
 _PLACE = ("path", "id", "start_s", "end_s", "low_hz", "high_hz", "time_s", "frequency_hz", CHANNEL, *SELECTION_COLUMNS)
@@ -73,7 +74,13 @@ def _merge_tables(parts: Sequence[Path], output: Path | None, *, partial: bool) 
     )
     if not partial:
         _require_every_shard(parts)
-    write_table(output, tables[0].headings, (list(row.cells.values()) for table in tables for row in table.rows))
+    rows = [row for table in tables for row in table.rows]
+    cells = [list(row.cells.values()) for row in rows]
+    if columns[-1] == TOP and columns[:5] == ["path", "start_s", "end_s", "species", "confidence"] and rows:
+        for row, own in zip(rows, cells, strict=True):  # a spreadsheet may have written decimal commas
+            own[1], own[4] = f"{number_in(row, 'start_s') or 0:.3f}", f"{number_in(row, 'confidence') or 0:.4f}"
+        cells = best_rows(cells, int(min(number_in(row, TOP) or len(rows) for row in rows)))
+    write_table(output, tables[0].headings, cells)
 
 
 def _refuse_repeats(parts: Sequence[Path], contents: Iterable[Iterable[tuple[Hashable, str]]]) -> None:

@@ -1,6 +1,6 @@
 """The three tables that decode can write. Each says what to keep of a window, and how that becomes rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ from birdhmm.core.recording import CHANNEL, SELECTION_COLUMNS, Recording
 from birdhmm.frontend.windows import Window
 from birdhmm.io.audio.clock import clock_time, start_of
 from birdhmm.io.output.journal import Rows
+from birdhmm.io.tables.best import TOP, best_rows
 from birdhmm.species.classifier.features import note_weights
 from birdhmm.species.decoding.decoder import Decoder
 from birdhmm.species.decoding.events import NO_SPECIES, Event
@@ -30,8 +31,12 @@ class ResultTable(Protocol):
     def rows(self, pieces: Sequence[tuple[Recording, list[Any]]]) -> Rows:
         """From the recordings of one utterance, each with what was kept of its windows."""
 
+    def table(self, rows: Iterable[Sequence[object]]) -> Iterable[Sequence[object]]:
+        """What to write, from the rows of all utterances."""
+        return rows
 
-class Decisions:
+
+class Decisions(ResultTable):
     """A row for each recording or utterance."""
 
     def __init__(self, decoder: Decoder, *, all_scores: bool) -> None:
@@ -52,18 +57,19 @@ class Decisions:
         amounts = (f"{recorded_s:.3f}", decision.tracks, f"{decision.detected_s:.3f}")
         start_s, end_s = first.marked_s
         times = (start_s if first.is_stretch or first.selection_box else "", end_s if np.isfinite(end_s) else "")
-        place = (first.id, *times, *_clock(start_of(first.path), start_s), _channel(first, self.decoder))
+        place = (first.id, *times, *clock_cells(start_of(first.path), start_s), _channel(first, self.decoder))
         scores = (f"{score:.9f}" for score in decision.confidences if self._all_scores)
         return [(first.path, *answer, *amounts, *place, *(first.selection_box[2:] or ("", "")), *scores)]
 
 
-class Events:
+class Events(ResultTable):
     """A row for each song. A recording with none gets one row of `unknown`, to show that it was searched."""
 
     columns: Sequence[str] = (
         *("path", "start_s", "end_s", "species", "confidence", "low_hz", "high_hz"),
         *("best_guess", "notes", "datetime", "zone", CHANNEL),
         *("hmm", "match_z", "example_path", "example_start_s"),
+        *("site", "recording_start_s", "recording_end_s", "gaps_s"),
     )
 
     def __init__(self, decoder: Decoder) -> None:
@@ -77,16 +83,18 @@ class Events:
         for recording, windows in pieces:
             events = self.decoder.joined(event for found in windows for event in found)
             last_s, start = recording.start_s + recording.duration_s, start_of(recording.path)
+            searched = recording.site, f"{recording.start_s:.3f}", f"{last_s:.3f}"
+            gaps = " ".join(f"{start_s:.3f}-{end_s:.3f}" for start_s, end_s in recording.gaps_s)
             for event in events or [Event(recording.start_s, last_s, 0, 0, NO_SPECIES)]:
                 guess = "" if event.best_guess == NO_SPECIES else self.decoder.species[event.best_guess]
                 times = (f"{max(recording.start_s, event.start_s):.3f}", f"{max(0.001, min(last_s, event.end_s)):.3f}")
                 band = (round(event.low_hz), round(event.high_hz)) if event.high_hz else ("", "")
                 answer = (guess if event.named else UNKNOWN, f"{event.confidence:.4f}")
-                clock = _clock(start, max(recording.start_s, event.start_s))
+                clock = clock_cells(start, max(recording.start_s, event.start_s))
                 channel = _channel(recording, self.decoder)
-                rows.append(
-                    (recording.path, *times, *answer, *band, guess, event.notes, *clock, channel, *self._reason(event))
-                )
+                found = recording.path, *times, *answer, *band, guess, event.notes
+                rows.append((*found, *clock, channel, *self._reason(event), *searched, gaps))
+                gaps = ""  # they may be many, so only a recording's first row has them
         return rows
 
     def _reason(self, event: Event) -> Sequence[object]:
@@ -98,7 +106,24 @@ class Events:
         return event.match.hmm + 1, f"{event.match.z:.1f}", example.path, f"{hmm.start_s:.3f}"
 
 
-class NoteScores:
+class BestEvents(Events):
+    """Each species' `count` most confident songs over all the input. It cannot show where a bird is absent."""
+
+    def __init__(self, decoder: Decoder, count: int) -> None:
+        super().__init__(decoder)
+        self.columns, self._count = (*Events.columns, TOP), count
+
+    def of_window(self, window: Window, start_s: float) -> list[Event]:
+        return [event for event in super().of_window(window, start_s) if event.named]
+
+    def rows(self, pieces: Sequence[tuple[Recording, list[list[Event]]]]) -> Rows:
+        return [(*row[:-1], "", self._count) for row in best_rows(super().rows(pieces), self._count)]
+
+    def table(self, rows: Iterable[Sequence[object]]) -> Iterable[Sequence[object]]:
+        return best_rows(rows, self._count)
+
+
+class NoteScores(ResultTable):
     """A row for each note, with its scores."""
 
     def __init__(self, decoder: Decoder, *, all_scores: bool) -> None:
@@ -139,8 +164,8 @@ class NoteScores:
         return [(recording.path, *row) for recording, windows in pieces for rows in windows for row in rows]
 
 
-def _clock(start: datetime | None, offset_s: float) -> tuple[str, str]:
-    """The datetime and zone columns."""
+def clock_cells(start: datetime | None, offset_s: float) -> tuple[str, str]:
+    """The datetime and zone of a moment `offset_s` into a file that began at `start`, or empty cells."""
     return (clock_time(start, offset_s).isoformat(), start.tzname() or "") if start else ("", "")
 
 

@@ -12,13 +12,14 @@ from birdhmm.core.errors import InputError
 from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm
-from birdhmm.io.archives.common import put, reading, writing
+from birdhmm.io.archives.common import get_recordings, put, put_recordings, reading, writing
 from birdhmm.io.archives.matcher import get_matcher, put_matcher
 from birdhmm.io.archives.species import get_species, merged_species, put_species
 from birdhmm.species.classifier.model import NoteClassifier
 from birdhmm.species.classifier.training import network_of
 from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.model import EXAMPLE, Calibration, Model, SpeciesModel, Unit
+from birdhmm.species.songs.features import SONG_FEATURES
 
 _CONFIDENCES = ("recordings", "events")
 
@@ -41,18 +42,23 @@ def write_model(path: Path, front_end: FrontEnd, model: Model) -> None:
             put(file, f"gaussians/{name}", np.array(rows))
         if model.calibration:
             _put_calibration(file.create_group("calibration"), model.calibration)
+        if model.background is not None:
+            put_recordings(file.create_group("background"), model.background)
 
 
 def read_model(paths: Sequence[Path]) -> Model:
     """The species of one or more archives. Several join without a calibration, which holds for its own species only."""
-    entries, calibration = [], None
+    entries, calibration, background = [], None, None
     for path in paths:
         with reading(path, "model") as file:
             units = _get_units(file)
             entries += [(path, SpeciesModel(name, own, units[rows])) for name, own, rows in get_species(file)]
             if len(paths) == 1 and "calibration" in file:
                 calibration = _get_calibration(file)
-    return Model(merged_species(entries), calibration)
+                background = get_recordings(file["background"]) if "background" in file else None
+                if calibration.matcher and calibration.events.weights.shape[1] != len(SONG_FEATURES) + 1:
+                    raise InputError(f"{path}: its confidence does not fit its matcher; train it again")
+    return Model(merged_species(entries), calibration, background)
 
 
 def read_whole_model(path: Path) -> Model:

@@ -16,6 +16,7 @@ from birdhmm.io.annotations.pairing import AudioBeside
 from birdhmm.io.annotations.selections import list_selections, warn_ignored
 from birdhmm.io.inputs.folders import list_folder, warn_of_labels
 from birdhmm.io.inputs.kaldi import read_kaldi
+from birdhmm.io.inputs.retraining import is_verdict_table, list_verdicts
 from birdhmm.io.paths import ARCHIVE_SUFFIXES, absolute
 from birdhmm.io.tables.manifest import Listed, read_manifest
 from birdhmm.io.tables.selection import Selection
@@ -67,7 +68,7 @@ def list_training(inputs: Sequence[Path], background: Sequence[Path], selection:
 
     A background folder or file may lie inside a training folder, and is then no species.
     """
-    listed = list_inputs(inputs, selection, labelled=True)
+    listed = list_inputs(inputs, selection, labelled=True) if inputs else []
     if not background:
         return listed
     others = distinct_audio(list_inputs(background, Selection()))
@@ -112,7 +113,10 @@ def _expand(path: Path, selection: Selection, *, labelled: bool, species: bool) 
     elif not path.exists():
         yield Listed(Recording(absolute(path)), str(path), f"{path}: no such file or folder")
     elif suffix in (".csv", ".tsv") or (suffix == ".txt" and path.name.upper() != AUDIOMOTH_SETTINGS):
-        yield from read_manifest(path, selection, labelled=labelled)
+        if is_verdict_table(path):
+            yield from list_verdicts(path, selection)
+        else:
+            yield from read_manifest(path, selection, labelled=labelled)
     elif suffix in ARCHIVE_SUFFIXES:
         raise InputError(f"{path}: an archive, but audio, a folder or a manifest is wanted here")
     elif suffix in (".xlsx", ".xls", ".ods", ".numbers"):

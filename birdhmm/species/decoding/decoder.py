@@ -1,7 +1,7 @@
 """Choose a model's scorer, and turn its scores into decisions."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,24 @@ def scorer_for(model: Model, settings: Settings) -> Scorer[Any]:
     return chosen({"auto": SCORERS[own], **SCORERS}, settings.decode.scorer, "decode.scorer")(model, settings)
 
 
+def with_event_thresholds(model: Model, thresholds: Mapping[str, float]) -> Model:
+    """A calibrated model with these species' thresholds for events in place of its own."""
+    if not (thresholds and (calibration := model.calibration)):
+        return model
+    values = calibration.events.thresholds.copy()
+    values[_numbers_of(model, [*thresholds])] = [*thresholds.values()]
+    return replace(model, calibration=replace(calibration, events=replace(calibration.events, thresholds=values)))
+
+
+def _numbers_of(model: Model, names: Sequence[str]) -> list[int]:
+    numbers = {label_key(entry.species): number for number, entry in enumerate(model.species)}
+    for name in names:
+        if label_key(name) not in numbers:
+            known = [entry.species for entry in model.species]
+            raise UsageError(f"the model has no species {name}; the nearest is {nearest(name, known)}")
+    return [numbers[label_key(name)] for name in names]
+
+
 @dataclass(frozen=True)
 class Decision:
     """The answer for one utterance."""
@@ -52,11 +70,7 @@ class Decoder:
     def __init__(self, model: Model, settings: Settings, allowed: Sequence[str] = ()) -> None:
         self.model, self.settings, self.scorer = model, settings, scorer_for(model, settings)
         self.species = [entry.species for entry in model.species]
-        keys = [label_key(name) for name in self.species]
-        for name in allowed:
-            if label_key(name) not in keys:
-                raise UsageError(f"the model has no species {name}; the nearest is {nearest(name, self.species)}")
-        self.allowed = np.flatnonzero(np.isin(keys, [label_key(name) for name in allowed] or keys))
+        self.allowed = np.unique(_numbers_of(model, allowed or self.species))
 
     def statistics(self, window: Window) -> Any:
         """What `decide` needs to know of one window."""
