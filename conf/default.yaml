@@ -116,7 +116,7 @@ discover:                     # used by discover alone
   max_pause_s: 0.25           # a longer pause ends a song
   max_song_s: 4               # longer song is divided
   min_similarity: 0.4         # a song that correlates less with every other gets no type
-  type_similarity: 0.5        # how far the songs of a type must share their near neighbours; higher gives finer types
+  type_similarity: 0.45       # how far the songs of a type must share their near neighbours; higher gives finer types
   sample: 400                 # songs that are compared with each other in a round; the rest are compared with the types
   rounds: 3                   # each looks for further types among the songs that have none
 

@@ -121,11 +121,31 @@ if $ablations && stage 7 "What each part is worth"; then
   run_queue
 fi
 
-if stage 8 "Tables"; then
+if stage 8 "Two rounds of simulated review, from one example"; then
+  for job in $(jobs_in review); do
+    add_jobs 1 "$job" "${script[@]}" "$here/local/review_rounds.py" "$job" -o "$job/done.csv"
+  done
+  reserve review
+  run_queue
+  settle
+fi
+
+if stage 9 "Discover types with no labels"; then
+  add_jobs 1 discover/individuals birdhmm discover data/jobs/individuals/all.unlabelled.csv --config conf/all.yaml -j1 \
+    -o discover/individuals.csv
+  for soundscape in "$passive"/cornell/SSW54.*; do
+    [[ ! -f $soundscape ]] ||
+      add_jobs 1 discover/soundscape birdhmm discover "$soundscape" --config conf/all.yaml -j1 -o discover/soundscape.csv
+  done
+  run_queue
+fi
+
+if stage 10 "Tables"; then
   shown=()
   [[ -z $birdnet ]] || shown+=(birdnet)
   if $ablations; then shown+=(ablations); fi
   writing "results.csv tables.md" "${script[@]}" "$here/local/passive_tables.py" "$audio" "$last" "${shown[*]}"
-  cat tables.md
-  if $publish; then cp tables.md "$checkout/docs/results/passive.md"; fi
+  writing "review.csv review.md" "${script[@]}" "$here/local/review_tables.py" "$audio" "$passive"
+  cat tables.md review.md
+  if $publish; then cp tables.md "$checkout/docs/results/passive.md" && cp review.md "$checkout/docs/results/review.md"; fi
 fi

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -80,3 +81,10 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def write_page(path: str, *paragraphs: str) -> None:
     """Write the paragraphs that are not empty, with blank lines between them."""
     Path(path).write_text("\n\n".join(filter(None, paragraphs)) + "\n", encoding="utf-8")
+
+
+def window_of(event: Mapping[str, str], windows: Sequence[Mapping[str, str]]) -> int:
+    """The index of the window that holds an event's middle."""
+    middle_s, path = (float(event["start_s"]) + float(event["end_s"])) / 2, os.path.realpath(event["path"])
+    during = (k for k, window in enumerate(windows) if float(window["start_s"]) <= middle_s <= float(window["end_s"]))
+    return next(k for k in during if os.path.realpath(windows[k]["path"]) == path)

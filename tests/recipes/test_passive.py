@@ -11,3 +11,6 @@ def test_the_synthetic_form(tmp_path):
     assert results["five examples: F1 of named events"] > 0.7
     assert results["individuals: % right"] == results["unseen close recordings: % right"] == 100
     assert results["simulated distance: % named"] > 0
+    results = {row["condition"]: float(row["value"]) for row in rows((tmp_path / "exp/review.csv").read_text())}
+    assert results["2 rounds"] > 0.9
+    assert results["individuals"] > 0.3

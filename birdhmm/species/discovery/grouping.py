@@ -14,9 +14,10 @@ from birdhmm.species.discovery.segmentation import Sound
 from birdhmm.species.discovery.similarity import SoundSet
 
 NO_TYPE = -1
-_EXEMPLARS = 3  # of each type, with which the sounds outside the sample are compared
+_EXEMPLARS = 3  # of each type, with which the sounds that have no type are compared
+_HUB_NEIGHBOURS = 20
 _SCALE_NEIGHBOURS, _AFFINITY_POWER = 2, 12  # a similarity of 0.94 of a sound's best ones has half their affinity
-_JOINING_SHARE = 0.85  # of the similarity within a type, for a sound outside the sample to join it
+_JOINING_SHARE = 0.85  # of the similarity within a type, for another sound to join it
 _BATCH = 256  # sounds that are compared with the exemplars at once
 
 
@@ -52,8 +53,8 @@ def group_sounds(
             number[sample[members]], similarity[sample[members]] = first + len(exemplars), means
             exemplars.append(sample[members[np.resize(np.argsort(-means, kind="stable")[:_EXEMPLARS], _EXEMPLARS)]])
             least.append(max(settings.min_similarity, _JOINING_SHARE * means.mean()))
-        if exemplars and len(left):
-            batches = np.array_split(left, -(-len(left) // _BATCH))
+        if exemplars and len(others := np.append(left, sample[number[sample] == NO_TYPE])):
+            batches = np.array_split(others, -(-len(others) // _BATCH))
             work = partial(
                 _nearest, sounds, SoundSet([sounds[k] for k in np.ravel(exemplars).tolist()]), np.array(least)
             )
@@ -69,15 +70,22 @@ def group_sounds(
 def clusters_of(matrix: FloatArray, settings: DiscoverSettings) -> list[IntArray]:
     """The members of each cluster of two or more, from the symmetric similarities of all pairs of sounds.
 
-    A faint song correlates less with everything, so each similarity is divided by the geometric mean of the two
-    sounds' best ones (local scaling; Zelnik-Manor and Perona, 2004). Two sounds are then close if they have the
-    same near neighbours: the distance is the cosine distance between their rows of scaled similarities.
+    A faint song correlates less with everything, and a plain one more. So each similarity loses the two sounds' mean
+    over their neighbours (Conneau and others, 2018), and is divided by the geometric mean of their best ones
+    (Zelnik-Manor and Perona, 2004). Two sounds are then close if they have the same near neighbours: the distance is
+    the cosine distance between their rows.
     """
-    ranked = np.sort(np.where(np.eye(len(matrix), dtype=bool), 0, matrix), axis=1)
-    if len(kept := np.flatnonzero(ranked[:, -1] >= settings.min_similarity)) < 2:
+
+    def nearest(values: FloatArray, count: int) -> FloatArray:
+        return np.sort(values[~np.eye(len(values), dtype=bool)].reshape(len(values), -1))[:, -count:].mean(axis=1)
+
+    if len(kept := np.flatnonzero(nearest(matrix, 1) >= settings.min_similarity)) < 2:
         return []
-    scale = ranked[kept, -_SCALE_NEIGHBOURS:].mean(axis=1)
-    affinity = np.minimum(1, matrix[np.ix_(kept, kept)] / np.sqrt(np.outer(scale, scale))) ** _AFFINITY_POWER
+    matrix = matrix[np.ix_(kept, kept)]
+    usual = nearest(matrix, _HUB_NEIGHBOURS)
+    centred = np.where(matrix > 0, np.maximum(1e-6, matrix - (usual[:, None] + usual) / 2 + usual.mean()), 0)
+    scale = nearest(centred, _SCALE_NEIGHBOURS)
+    affinity = np.minimum(1, centred / np.sqrt(np.outer(scale, scale))) ** _AFFINITY_POWER
     np.fill_diagonal(affinity, 1)
     tree = linkage(affinity, "average", "cosine")
     labels = fcluster(tree, 1 - settings.type_similarity, "distance")

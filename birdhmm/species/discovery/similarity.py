@@ -12,7 +12,8 @@ from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Bank, Phrase
 from birdhmm.species.matcher.search import CELL_SLICES, Strip, search
 
 _LEAST_STATES, _MOST_STATES = SIZES[0][1], SIZES[-1][1]
-_SPARE_BANDS, _LEAST_BANDS, _MOST_BANDS = 8, 20, 56  # an HMM is so much taller than its sound, within these limits
+_SPARE_BANDS, _LEAST_BANDS, _MOST_BANDS = 8, 20, 46  # an HMM is so much taller than its sound, within these limits
+_SLIP_COST = 0.03  # far above the matcher's, since tempo tells one singer from another
 _LEAST_OVERLAP, _MOST_LENGTH_RATIO = 0.3, 5  # sounds that differ more in band or in length are not compared
 
 
@@ -57,4 +58,4 @@ def _hmm(sound: Sound, contrast: FloatArray) -> PhraseHmm:
     middle = round(np.average(np.arange(energy.shape[1]), weights=energy.sum(axis=0) + 1e-9))
     start = placed(middle, length, first - sound.corner[0], end - sound.corner[0], contrast.shape[1])
     bottom = placed(middle_band, height, low, high, SNR_BANDS)
-    return hmm_of(contrast[bottom : bottom + height, start : start + length : TAP_SLICES], bottom)
+    return hmm_of(contrast[bottom : bottom + height, start : start + length : TAP_SLICES], bottom, _SLIP_COST)

@@ -55,10 +55,10 @@ def candidates_in(excerpt: Excerpt, peaks: int, slice_s: float) -> Iterator[tupl
             yield hmm, patch.std() / most
 
 
-def hmm_of(patch: FloatArray, low_band: int) -> PhraseHmm:
+def hmm_of(patch: FloatArray, low_band: int, slip_cost: float = FIRST_SLIP_COST) -> PhraseHmm:
     """An HMM of one patch of contrast, shape (bands, taps), that begins at `low_band`."""
     means = standardised(as_states(sharpened(patch)))
-    return PhraseHmm(means, np.full((len(means) - 1, 2), FIRST_SLIP_COST, np.float32), low_band, 0, 0.0)
+    return PhraseHmm(means, np.full((len(means) - 1, 2), slip_cost, np.float32), low_band, 0, 0.0)
 
 
 def sharpened(patch: FloatArray) -> FloatArray:

@@ -8,6 +8,7 @@ from tables import read_rows, write_rows
 
 Rows = list[dict[str, str]]
 ONE_EXAMPLE = ("turaco", "boobook", "ovenbird", "synthetic")  # tasks whose tests come from other recordings
+REVIEWED_POSITIVES = 40  # a task with so many also has a simulated review
 
 
 def write(name: str, **manifests: Rows) -> None:
@@ -34,10 +35,12 @@ for task, draw in sorted({(row["task"], row["draw"]) for row in tasks}):
     write(f"five/{task}-{draw}", train=examples + background, test=test, files=files)
     if task in ONE_EXAMPLE:
         write(f"one/{task}-{draw}", train=examples[:1], test=test)
+    if task == "synthetic" or sum(row["species"] != "background" for row in test) >= REVIEWED_POSITIVES:
+        write(f"review/{task}-{draw}", train=examples[:1], test=test)
 
 songs = read_rows(passive / "individuals.csv")
 train, test = ([stretch(r, r["individual"]) for r in songs if r["split"] == split] for split in ("train", "test"))
-write("individuals/all", train=train, test=test)
+write("individuals/all", train=train, test=test, unlabelled=[{**row, "species": ""} for row in train + test])
 
 corpus = read_rows("data/corpus.csv")
 for fold in sorted({row["fold"] for row in corpus}):

@@ -20,7 +20,7 @@ NAMES = {"default": "birdhmm", "birdnet": "BirdNET 2.4", "probe": "a probe on it
 ABLATIONS = {
     "default": "the whole system",
     "no-matcher": "without the matcher (`matcher.hmms=0`)",
-    "no-network": "without the network (`matcher.alone=true`)",
+    "no-network": "without the classifier (`matcher.alone=true`)",
     "no-distance": "without distant copies (`distance.copies=0`)",
 }
 audio, last, shown = sys.argv[1], sys.argv[2], sys.argv[3].split()
@@ -199,7 +199,7 @@ write_page(
     "Means of the draws. Settings were chosen on the first draw of those marked *.",
     task_table(),
     "## Models of few species",
-    "Each hears all the recordings of the last fold. In events, one named song in the minute counts.",
+    "Each decodes all the recordings of the last fold. In events, one named song in the minute counts.",
     few_table(),
     *(
         ["## What each part is worth", "Each system is trained anew. Right is by `best_guess`.", ablation_table()]

@@ -1,0 +1,126 @@
+"""Write review.csv and review.md: review_tables.py real|synthetic PASSIVE"""
+
+import os
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score, average_precision_score
+from tables import Results, markdown, read_rows, resampled, window_of, write_page
+
+from birdhmm.eval.precision import choose_threshold, sample_weights, stratified_order
+
+Row = dict[str, str]
+PRECISION, SAMPLE = 0.9, 60
+FIRST_TYPES = 10
+audio, passive, results = sys.argv[1], Path(sys.argv[2]), Results()
+folders = sorted(path.parent for path in Path("review").glob("*/done.csv"))
+
+
+def holds_the_bird(window: Row) -> bool:
+    return window["species"] != "background"
+
+
+def average_precision(folder: Path, rounds: int) -> float:
+    windows, answers = read_rows(folder / "test.csv"), read_rows(folder / f"{rounds}.test.csv")
+    truth = [holds_the_bird(windows[window_of({**row, "start_s": row["start_s"] or "0"}, windows)]) for row in answers]
+    return float(average_precision_score(truth, [float([*row.values()][-1]) for row in answers]))
+
+
+def candidates(folder: Path, half: str) -> tuple[list[float], list[bool]]:
+    """The confidence and the verdict of each candidate, outside the windows that the model was trained on."""
+    windows = read_rows(folder / f"{half}.csv")
+    trained = {window_of(row, windows) for row in read_rows(folder / "done.csv")} if half == "reviewed" else set()
+    placed = ((row, window_of(row, windows)) for row in read_rows(folder / f"{half}.events.csv"))
+    kept = [(float(row["confidence"]), holds_the_bird(windows[k])) for row, k in placed if k not in trained]
+    return [confidence for confidence, _ in kept], [right for _, right in kept]
+
+
+def above_threshold(folder: Path) -> list[float]:
+    """100 or 0 for each test candidate above the threshold that a random sample of the other half gives, if any."""
+    confidence, right = map(np.array, candidates(folder, "reviewed"))
+    drawn = stratified_order(confidence)[:SAMPLE]
+    choice = choose_threshold(confidence[drawn], right[drawn], sample_weights(confidence, drawn), precision=PRECISION)
+    least = np.inf if choice.threshold is None else choice.threshold
+    return [100.0 * correct for value, correct in zip(*candidates(folder, "test"), strict=True) if value >= least]
+
+
+def rounds_table() -> str:
+    tasks = defaultdict(list)
+    for folder in folders:
+        tasks[folder.name.rpartition("-")[0]].append(folder)
+    scores = {task: [[average_precision(f, k) for f in own] for k in range(3)] for task, own in tasks.items()}
+    above = {task: [above_threshold(folder) for folder in own] for task, own in tasks.items()}
+    rows = []
+    for task, own in above.items():
+        pooled = [value for values in own for value in values]
+        precision = f"{mean(pooled):.1f} of {len(pooled)}" if pooled else "-"
+        rows.append(
+            [task, *(f"{mean(aps):.2f}" for aps in scores[task]), f"{sum(map(bool, own))} of {len(own)}", precision]
+        )
+    means = (resampled(mean, [own[k] for own in scores.values()]) for k in range(3))
+    cells = [results.add("default", "review", f"{k} rounds", "ap", figure, digits=2) for k, figure in enumerate(means)]
+    chosen = [values for own in above.values() for values in own if values]
+    pooled_cell = results.add(
+        "default", "review", "threshold", "precision", resampled(mean, chosen) if chosen else None
+    )
+    rows.append(["all", *cells, f"{len(chosen)} of {len(folders)}", pooled_cell])
+    header = ["AP from one example", "after 10 verdicts", "after 20", "draws with a threshold", "% right above it"]
+    return markdown(["task", *header], rows)
+
+
+def singers() -> str:
+    """Each stretch takes the type of the longest sound over its middle. One with no type is a group of its own."""
+    sounds, truth, found = defaultdict(list), [], []
+    for row in read_rows("discover/individuals.csv"):
+        sounds[os.path.realpath(row["path"])].append((float(row["start_s"]), float(row["end_s"]), row["type"]))
+    for number, song in enumerate(read_rows(passive / "individuals.csv")):
+        middle_s = (float(song["start_s"]) + float(song["end_s"])) / 2
+        over = [(b - a, kind) for a, b, kind in sounds[os.path.realpath(passive / song["path"])] if a <= middle_s <= b]
+        truth.append(song["individual"])
+        found.append(max(over, default=(0, ""))[1] or f"alone {number}")
+    index, alone = adjusted_rand_score(truth, found), sum(kind.startswith("alone") for kind in found)
+    results.add(
+        "default", "discover", "individuals", "ari", {"value": index, "low": index, "high": index, "n": len(truth)}
+    )
+    return (
+        f"Given {len(truth)} songs of {len(set(truth))} individuals and no count, `discover` puts them in "
+        f"{len(set(found)) - alone} types and leaves {alone} with none. The adjusted Rand index is {index:.2f}."
+    )
+
+
+def soundscape_table() -> str:
+    if not Path("discover/soundscape.csv").exists():
+        return ""
+    sounds, rows = read_rows("discover/soundscape.csv"), []
+    labelled = [{**row, "path": str(passive / row["path"])} for row in read_rows(passive / "cornell/windows.csv")]
+    windows = [row for row in labelled if os.path.realpath(row["path"]) == os.path.realpath(sounds[0]["path"])]
+    labelled_s = max(float(row["end_s"]) for row in windows)
+    for kind in range(1, FIRST_TYPES + 1):
+        if own := [row for row in sounds if row["type"] == str(kind) and float(row["end_s"]) <= labelled_s]:
+            heard = Counter(
+                code for row in own for code in windows[window_of(row, windows)]["ebird_codes"].split("+") if code
+            )
+            band = "{:.1f} to {:.1f}".format(
+                *(np.median([float(r[f"{e}_hz"]) for r in own]) / 1000 for e in ("low", "high"))
+            )
+            rows.append([kind, len(own), band, ", ".join(f"{code} {n}" for code, n in heard.most_common()) or "none"])
+    return markdown([f"type in `{Path(sounds[0]['path']).name}`", "sounds", "kHz", "in windows labelled"], rows)
+
+
+write_page(
+    "review.md",
+    "# Review, and discovery",
+    "Written by `recipes/passive/run.sh`; `docs/recipes.md` gives the protocols. "
+    "Brackets hold 95% intervals, from resampling tasks or draws."
+    + " **All of this audio is SYNTHETIC.**"
+    * (audio == "synthetic"),
+    f"## Learning from verdicts, and a threshold for {PRECISION:.0%} precision",
+    rounds_table(),
+    "## Types in unlabelled audio",
+    singers(),
+    soundscape_table(),
+)
+results.write("review.csv")
