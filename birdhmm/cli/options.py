@@ -46,7 +46,10 @@ _SHARED: dict[str, Decorator] = {
     ),
     "overrides": click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."),
     "where": click.option(
-        "--where", multiple=True, metavar="COLUMN=A,B", help="Keep these manifest rows; COLUMN!=A drops them."
+        "--where",
+        multiple=True,
+        metavar="COLUMN=A,B",
+        help="Keep these rows; COLUMN!=A drops them, and 'COLUMN>1' (or <, >=, <=) compares.",
     ),
     "label_column": click.option("--label-column", metavar="NAME", help="The column to use in place of species."),
     "labels_from": click.option(
@@ -208,6 +211,22 @@ def output_file(what: str, *, kind: str = "") -> Decorator:
 
 output_table: Decorator = output_option("The file to write.  [default: standard output]")
 as_json: Decorator = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+verdicts_files: Decorator = click.option(
+    "--verdicts", multiple=True, type=PATH, help="A table from review. Its verdicts overrule the model."
+)
+masking_sources: Decorator = click.option(
+    "--masked-by",
+    default="rain,wind",
+    show_default=True,
+    metavar="A,B",
+    help="The sources that hide birds, in tables from enumerate.",
+)
+clock_shift: Decorator = click.option(
+    "--shift-hours",
+    type=Number(-24, 24),
+    default=0.0,
+    help="Add this to the recorders' clocks, as from UTC to local time.",
+)
 engine_name: Decorator = click.option(
     "--engine",
     type=click.Choice(["numba", "pomegranate"]),

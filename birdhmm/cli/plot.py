@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from birdhmm.cli.options import SETTINGS, Number, Shared, output_file, paths, shared_options
+from birdhmm.cli.options import SETTINGS, Number, Shared, output_file, paths, shared_options, verdicts_files
 from birdhmm.core.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _KINDS = (
     "tracks",
+    "events",
     "dtw",
     "occupancy",
     "states",
@@ -32,9 +33,10 @@ _KINDS = (
 @output_file("picture (.png, .pdf, .svg or .jpg)", kind="plot")
 @click.option("--kind", type=click.Choice(_KINDS), help="[default: what suits the file]")
 @click.option("--recording", "name", metavar="TEXT", help="Draw the first recording whose path or id holds TEXT.")
-@click.option("--species", help="The species for dtw, states, matcher and match.  [default: the first]")
-@click.option("--start", "start_s", type=Number(0), help="Seconds into the file.  [default: the busiest 8 s]")
+@click.option("--species", help="The species for dtw, states, matcher and match  [default: the first], or of events.")
+@click.option("--start", "start_s", type=Number(0), help="Seconds into the file.  [default: the busiest or best part]")
 @click.option("--end", "end_s", type=Number(0), help="Seconds into the file.")
+@verdicts_files
 @shared_options(*SETTINGS, "where", "channel", "detector")
 def plot_command(
     sources: tuple[Path, ...],
@@ -44,12 +46,14 @@ def plot_command(
     species: str | None,
     start_s: float | None,
     end_s: float | None,
+    verdicts: tuple[Path, ...],
     shared: Shared,
 ) -> None:
-    """Draw a spectrogram with its tracks, or another figure.
+    """Draw a spectrogram with its tracks or events, or another figure.
 
     \b
     tracks            of audio or a tracks archive
+    events            of events, notes or verdicts, and perhaps their audio file: boxes on its spectrogram
     dtw               partial matches of two tracks, from a tracks archive
     occupancy         cluster sizes, from a clusters archive
     states            a species' track HMMs, from a model
@@ -64,15 +68,22 @@ def plot_command(
     \b
     Example:
       birdhmm plot wren.wav --start 10 --end 14 -o wren.png
+      birdhmm plot events.csv --recording 20240501_053000 -o dawn.png
       birdhmm plot model.h5 --species "Turdus merula" -o blackbird.png
       birdhmm plot model.h5 events.csv -o why.png
       birdhmm plot songs.csv results.csv --kind confusions -o confusions.png
     """
     from birdhmm.io.archives.common import is_archive, kind_of
     from birdhmm.io.output.files import picture_format, save_figure
+    from birdhmm.stages.event_plotting import holds_events
 
     picture_format(output)
-    shared.check_output(output, sources)
+    shared.check_output(output, [*sources, *verdicts])
+    if kind == "events" or (kind is None and not is_archive(sources[0]) and any(map(holds_events, sources))):
+        save_figure(_events(sources, verdicts, species, name, start_s, end_s, shared), output)
+        return
+    if verdicts:
+        raise UsageError("--verdicts goes with --kind events")
     if kind == "sources":
         from birdhmm.stages.plotting import plot_sources
 
@@ -88,6 +99,32 @@ def plot_command(
         save_figure(_match(sources, species, name, start_s, end_s, shared), output)
     else:
         save_figure(_other(kind, sources, species, shared), output)
+
+
+def _events(
+    sources: tuple[Path, ...],
+    verdicts: tuple[Path, ...],
+    species: str | None,
+    name: str | None,
+    start_s: float | None,
+    end_s: float | None,
+    shared: Shared,
+) -> Figure:
+    """The events of one recording, on its spectrogram."""
+    from birdhmm.io.paths import AUDIO_SUFFIXES
+    from birdhmm.io.tables.findings import read_findings
+    from birdhmm.io.tables.verdict_index import read_all_verdicts
+    from birdhmm.stages.event_plotting import plot_events
+
+    audio = [path for path in sources if path.suffix.lower() in AUDIO_SUFFIXES]
+    tables = [path for path in sources if path not in audio]
+    if len(audio) > 1 or not tables or any(map(Path.is_dir, tables)):
+        raise UsageError(
+            "--kind events takes tables of results, and one audio file at most; --kind names other figures"
+        )
+    findings = read_findings(tables, shared.selection, read_all_verdicts(verdicts), notes=True)
+    recording, settings = audio[0] if audio else None, shared.settings().audio
+    return plot_events(findings, settings, audio=recording, name=name, species=species, start_s=start_s, end_s=end_s)
 
 
 def _match(

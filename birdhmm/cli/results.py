@@ -7,13 +7,17 @@ import click
 
 from birdhmm.cli.options import (
     PATH,
+    Number,
     Shared,
     as_json,
+    clock_shift,
+    masking_sources,
     output_file,
     output_option,
     output_table,
     paths,
     shared_options,
+    verdicts_files,
 )
 from birdhmm.cli.score import score_command as score_command  # until cli/main.py names cli.score
 from birdhmm.cli.text import info_text
@@ -24,9 +28,10 @@ _EXPORT_FORMATS = {
     "tracks": ("csv", "raven", "audacity", "htk"),
     "clusters": ("csv", "raven", "audacity"),
     "model": ("htk",),
-    "results": ("raven", "audacity"),
+    "results": ("raven", "audacity", "xlsx", "clips"),
 }
-_FORMAT_BY_SUFFIX = {".csv": "csv", ".txt": "raven", ".htk": "htk", ".mmf": "htk"}
+_FORMAT_BY_SUFFIX = {".csv": "csv", ".txt": "raven", ".htk": "htk", ".mmf": "htk", ".xlsx": "xlsx"}
+_PAD_S = 1.0
 
 
 @click.command("report")
@@ -35,13 +40,25 @@ _FORMAT_BY_SUFFIX = {".csv": "csv", ".txt": "raven", ".htk": "htk", ".mmf": "htk
 @click.option(
     "--best", type=click.IntRange(1, 40), default=3, show_default=True, help="Detections to show of each species."
 )
+@verdicts_files
+@masking_sources
+@clock_shift
 @shared_options("where", "channel", "jobs")
-def report_command(sources: tuple[Path, ...], output: Path, best: int, shared: Shared) -> None:
+def report_command(
+    sources: tuple[Path, ...],
+    output: Path,
+    best: int,
+    verdicts: tuple[Path, ...],
+    masked_by: str,
+    shift_hours: float,
+    shared: Shared,
+) -> None:
     """Write an HTML page of spectrograms and audio excerpts.
 
-    A model alone gives its catalogue of syllables. Results of decode give the species, their activity
-    and their best detections; with the model too, each is shown beside the syllable that it resembles.
-    The page holds excerpts of the audio.
+    A model alone gives its catalogue of syllables. Results of decode give the species, a calendar of
+    each site, activity by time of day, and the best detections; with the model too, each is shown beside
+    the syllable that it resembles. Results of enumerate add the time masked by rain or wind. The page
+    holds excerpts of the audio.
 
     \b
     Example:
@@ -51,40 +68,55 @@ def report_command(sources: tuple[Path, ...], output: Path, best: int, shared: S
     from birdhmm.io.archives.common import is_archive
     from birdhmm.io.archives.models import read_whole_model
     from birdhmm.io.output.files import write_text
-    from birdhmm.io.tables.results import read_detections
+    from birdhmm.io.tables.verdict_index import read_all_verdicts
+    from birdhmm.stages.report_summary import ReportedResults
     from birdhmm.stages.reporting import model_report, results_report
 
-    shared.check_output(output, sources)
+    shared.check_output(output, [*sources, *verdicts])
     models = [path for path in sources if is_archive(path)]
     tables = [path for path in sources if path not in models]
-    if len(models) > 1 or (shared.where and not tables):
-        raise UsageError("give one model at most" if len(models) > 1 else "--where chooses rows of results")
+    if len(models) > 1:
+        raise UsageError("give one model at most")
+    if (shared.where or verdicts) and not tables:
+        raise UsageError("--where chooses rows of results" if shared.where else "--verdicts go with results")
     front_end = shared.front_end_of(models, "model") if models else shared.new_front_end()
     model = read_whole_model(models[0]) if models else None
     if model and not tables:
         page = model_report(f"Syllables of {models[0].name}", model, front_end.settings, jobs=shared.jobs)
     else:
-        rows = (found for table in tables for found in read_detections(table, shared.selection))
-        title = f"Detections in {tables[0].name}{' and others' * (len(tables) > 1)}"
-        page = results_report(title, rows, model, front_end, best=best, jobs=shared.jobs)
+        results = ReportedResults(
+            tables, shared.selection, read_all_verdicts(verdicts), masked_by.split(","), shift_hours
+        )
+        page = results_report(results, model, front_end, best=best, jobs=shared.jobs)
     write_text(output, page)
 
 
 @click.command("export")
 @paths("sources", "FILE...")
-@output_option("A file; or a folder, for Raven or Audacity files of each recording.")
+@output_option("A file; or a folder, for clips, or for Raven or Audacity files of each recording.")
 @click.option(
     "--format",
     "form",
-    type=click.Choice(_EXPORT_FORMATS["tracks"]),
-    help="[default: by the name: .csv, .txt for raven, .htk, .mmf]",
+    type=click.Choice([*dict.fromkeys(name for names in _EXPORT_FORMATS.values() for name in names)]),
+    help="[default: by the name: .csv, .txt for raven, .htk, .mmf, .xlsx]",
 )
-@shared_options("where", "segments")
-def export_command(sources: tuple[Path, ...], output: Path | None, form: str | None, shared: Shared) -> None:
-    """Convert results, tracks or HMMs for Raven, Audacity or HTK.
+@click.option(
+    "--pad", "pad_s", type=Number(0, 60), help=f"Seconds of audio on each side of a clip.  [default: {_PAD_S:g}]"
+)
+@verdicts_files
+@shared_options("where", "segments", "jobs")
+def export_command(
+    sources: tuple[Path, ...],
+    output: Path | None,
+    form: str | None,
+    pad_s: float | None,
+    verdicts: tuple[Path, ...],
+    shared: Shared,
+) -> None:
+    """Convert results, tracks or HMMs for Raven, Audacity, Excel or HTK, or cut clips.
 
     \b
-    results of decode    raven, audacity
+    results or verdicts  raven, audacity, xlsx, clips (WAV files, in a folder for each species)
     a tracks archive     csv (one row a frame), raven, audacity, htk
     a clusters archive   csv (one row a track), raven, audacity
     a model              htk (its HMMs alone)
@@ -93,12 +125,15 @@ def export_command(sources: tuple[Path, ...], output: Path | None, form: str | N
     Example:
       birdhmm export events.csv -o events.selections.txt
       birdhmm export events.csv --format audacity -o labels/
+      birdhmm export events.csv --verdicts verdicts.csv -o events.xlsx
+      birdhmm export events.csv --where 'confidence>0.8' --format clips -o clips/
       birdhmm export tracks.h5 -o tracks.csv
     """
     from birdhmm.io.archives.common import is_archive, kind_of, read_front_end
     from birdhmm.io.archives.models import read_model
     from birdhmm.io.archives.species import read_clusters
     from birdhmm.io.htk import write_features, write_macros
+    from birdhmm.io.output.names import is_folder
     from birdhmm.io.tables.results import write_track_table
     from birdhmm.stages import exporting
 
@@ -110,11 +145,15 @@ def export_command(sources: tuple[Path, ...], output: Path | None, form: str | N
         )
     if (shared.segments and kind != "tracks") or (shared.where and kind == "model"):
         raise UsageError(f"--{'segments' if shared.segments else 'where'} does not apply to {kind}")
-    if form in ("csv", "htk") or not exporting.is_folder(output):
-        shared.check_output(output, sources)
+    if verdicts and kind != "results":
+        raise UsageError(f"--verdicts does not apply to {kind}")
+    if pad_s is not None and form != "clips":
+        raise UsageError("--pad goes with --format clips")
+    if form in ("csv", "htk", "xlsx") or not (form == "clips" or is_folder(output)):
+        shared.check_output(output, [*sources, *verdicts])
     raven = form == "raven"
     if kind == "results":
-        exporting.write_boxes(output, exporting.result_boxes(sources, shared.selection), raven=raven)
+        _export_results(sources, verdicts, output, form, _PAD_S if pad_s is None else pad_s, shared)
     elif kind == "model":
         write_macros(output, read_model(sources).species)
     elif kind == "clusters" and form == "csv":
@@ -137,6 +176,30 @@ def export_command(sources: tuple[Path, ...], output: Path | None, form: str | N
             write_features(output, items, hop_s=detect.hop_s)
         else:
             raise UsageError("HTK features are binary, and need -o FILE")
+
+
+def _export_results(
+    tables: tuple[Path, ...], verdicts: tuple[Path, ...], output: Path | None, form: str, pad_s: float, shared: Shared
+) -> None:
+    """Export the rows that --where keeps, from tables of events, decisions, notes or verdicts."""
+    from birdhmm.core.labels import UNKNOWN
+    from birdhmm.io.tables.findings import read_findings
+    from birdhmm.io.tables.verdict_index import read_all_verdicts
+    from birdhmm.stages.clips import export_clips
+    from birdhmm.stages.exporting import result_boxes, write_boxes
+    from birdhmm.stages.workbooks import export_workbook
+
+    selection = shared.selection
+    kept = (row for row in read_findings(tables, selection, read_all_verdicts(verdicts), notes=True) if row.kept)
+    if form in ("raven", "audacity"):
+        write_boxes(output, result_boxes(kept), raven=form == "raven")
+    elif output is None:
+        raise UsageError("clips need -o FOLDER" if form == "clips" else "a workbook is binary, and needs -o FILE")
+    elif form == "xlsx":
+        export_workbook(output, tables, kept)
+    else:  # a season has many unknown rows, so they get clips only if a condition asks for them
+        asked = any(c.holds(UNKNOWN) and not c.negated for c in shared.selection.conditions if c.column == "species")
+        export_clips(output, kept, pad_s=pad_s, unknown=asked, jobs=shared.jobs)
 
 
 @click.command("info")

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from birdhmm import __version__
 from birdhmm.core.recording import Detection
-from birdhmm.report.activity import Activity, charts
+from birdhmm.report.activity import Activity, offset_chart
+from birdhmm.report.calendar import Calendar
 from birdhmm.report.media import Axes
 from birdhmm.species.matcher.explanation import Trace
 from birdhmm.species.model import CONTOUR_POINTS, SpeciesModel, Unit
@@ -118,17 +119,35 @@ def syllable_of(unit: Unit, examples: Sequence[Example]) -> Syllable:
     return Syllable(unit.cluster + 1, unit.tracks, axes, lines, summary, examples)
 
 
-def catalogue_page(title: str, entries: Sequence[tuple[SpeciesModel, Sequence[Phrase], Sequence[Syllable]]]) -> str:
-    """The HTML page of a model: each species with its cards."""
-    return _render("catalogue.html", title=title, entries=entries)
+def catalogue_page(
+    title: str,
+    entries: Sequence[tuple[SpeciesModel, Sequence[Phrase], Sequence[Syllable]]],
+    *,
+    omissions: Sequence[str],
+) -> str:
+    """The HTML page of a model: each species with its cards. `omissions` are sentences on what the page leaves out."""
+    return _render("catalogue.html", title=title, entries=entries, omissions=omissions)
 
 
 def results_page(
-    title: str, activities: dict[str, Activity], exhibits: Mapping[str, Sequence[Exhibit]], *, files: int, unknown: int
+    title: str,
+    activities: dict[str, Activity],
+    exhibits: Mapping[str, Sequence[Exhibit]],
+    calendar: Calendar | None,
+    *,
+    files: int,
+    unknown: int,
+    rejected: int,
+    omissions: Sequence[str],
 ) -> str:
-    """The HTML page of results, by species. `files` counts the recordings, and `unknown` the rows with no species."""
-    shown = {"activities": activities, "charts": charts(activities), "exhibits": exhibits}
-    return _render("results.html", title=title, files=files, unknown=unknown, **shown)
+    """The HTML page of results, by species. `omissions` are sentences on what the page leaves out.
+
+    `files` counts the recordings, `unknown` the rows with no species, and `rejected` those that a verdict refuted.
+    """
+    shown = {"activities": activities, "calendar": calendar, "chart": offset_chart(activities), "exhibits": exhibits}
+    counts = {"files": files, "unknown": unknown, "rejected": rejected}
+    verified = any(activity.verified for activity in activities.values())
+    return _render("results.html", title=title, omissions=omissions, verified=verified, **shown, **counts)
 
 
 def _render(name: str, **values: object) -> str:

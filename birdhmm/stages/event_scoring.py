@@ -19,8 +19,9 @@ from birdhmm.io.annotations import is_annotation_file, read_annotations
 from birdhmm.io.annotations.marks import Annotations, Author
 from birdhmm.io.annotations.pairing import AudioBeside, AudioNames
 from birdhmm.io.inputs.folders import Folder
+from birdhmm.io.tables.findings import read_findings
 from birdhmm.io.tables.results import read_detections
-from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.selection import CONFIDENCE, Selection
 from birdhmm.io.tables.stretches import SourceTable, read_stretches
 from birdhmm.io.tables.text import column_key, stream_table
 from birdhmm.sources.activity import Stretch
@@ -36,12 +37,14 @@ def score_events(
 
     A reference with times is taken to mark every bird in its folders. A decoded recording there that has no mark
     therefore counts as having no birds, unless `only_marked` is set. --where on the label column chooses the species to
-    score, and on any other column the rows.
+    score, a comparison of confidence the events that count, and any other condition the reference's rows.
     """
-    found = read_stretches(results, Path(), Selection())
+    on_events = selection.only(lambda condition: condition.column == CONFIDENCE and bool(condition.comparison))
+    selection = selection.only(lambda condition: condition not in on_events.conditions)
+    found = _thresholded(results, on_events) if on_events.conditions else read_stretches(results, Path(), Selection())
     label_columns = ("species", "class", column_key(selection.label_column or ""))
     on_label = [condition for condition in selection.conditions if condition.column in label_columns]
-    others = replace(selection, conditions=tuple(c for c in selection.conditions if c not in on_label))
+    others = selection.only(lambda condition: condition not in on_label)
 
     if files := _annotation_files(reference, others):
         truth = _annotated(files, others, list(found.files))
@@ -66,6 +69,18 @@ def score_events(
     paths = [path for path in truth.files if path in found.files or count_missing]
     ranking = _ranking({path: truth.files[path] for path in paths}, results, report.get("segment_s"))
     return report | {"unmarked": len(unmarked), "ranking": ranking}
+
+
+def _thresholded(results: Path, selection: Selection) -> SourceTable:
+    """The events, of which those that `selection` does not keep name no species. Every recording stays."""
+    files: defaultdict[str, list[Stretch]] = defaultdict(list)
+    resolved = cache(os.path.realpath)
+    for finding in read_findings([results], selection):
+        event = finding.detection()
+        files[resolved(event.path)].append(Stretch(event.start_s, event.end_s, (event.species,) * finding.kept))
+    if not files:
+        raise InputError(f"{results}: a header, but no rows")
+    return SourceTable(dict(files), True)
 
 
 def _ranking(truth: Mapping[str, Sequence[Stretch]], results: Path, segment_s: float | None) -> dict[str, Any] | None:

@@ -12,17 +12,20 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import AudioSettings, DetectSettings
 from birdhmm.core.errors import InputError, UsageError
-from birdhmm.core.recording import Recording
+from birdhmm.core.recording import GUESS, Recording
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.io.annotations.writers import ExportedBox, MarkedFile, write_audacity, write_raven
 from birdhmm.io.audio import measure, read_excerpts
 from birdhmm.io.output.files import check_output
-from birdhmm.io.tables.results import read_detections
-from birdhmm.io.tables.selection import Selection
+from birdhmm.io.output.names import is_folder
+from birdhmm.io.tables.comparisons import readings
+from birdhmm.io.tables.findings import VERDICT, Finding
+from birdhmm.io.tables.selection import CONFIDENCE, Selection
 from birdhmm.io.tables.text import write_table
 from birdhmm.species.model import BOX, UNCLUSTERED, SpeciesClusters
 
 Boxes = Iterable[tuple[Recording, Sequence[ExportedBox]]]
+_DETAILS = {GUESS: "Best Guess", VERDICT: "Verdict"}  # columns of results, with their headings in Raven
 _ALL_CHANNELS = AudioSettings(channel=0, block_s=5)
 _SHORTEST_S, _LONGEST_S = 0.05, 2.0  # of a box's audio that is examined to choose its channel
 _BATCH_BOXES = 500  # boxes whose audio is held at once
@@ -57,13 +60,16 @@ def write_syllable_table(path: Path | None, entries: Sequence[SpeciesClusters], 
     write_table(path, ("path", "species", "syllable", *BOX, "level_db"), rows)
 
 
-def result_boxes(tables: Sequence[Path], selection: Selection) -> Boxes:
-    """A box for each row of decode's tables that `selection` keeps."""
-    for table in tables:
-        for row in read_detections(table, selection):
-            answer = row.species, row.species, row.confidence, row.channel
-            end_s = inf if row.to_the_end else row.end_s
-            yield Recording(row.path), [ExportedBox(row.start_s, end_s, row.low_hz, row.high_hz, *answer)]
+def result_boxes(findings: Iterable[Finding]) -> Boxes:
+    """A box for each row of results, with its best guess, a note's score and any verdict."""
+    for finding in findings:
+        found, cells = finding.detection(), finding.row.cells
+        answer = found.species, found.species, found.confidence if cells.get(CONFIDENCE) else "", found.channel
+        details: dict[str, object] = {heading: cells[name] for name, heading in _DETAILS.items() if name in cells}
+        if scores := readings(cells.get("score", ""), finding.row.decimal_mark):
+            details["Score"] = scores[0]
+        box = found.start_s, inf if found.to_the_end else found.end_s, found.low_hz, found.high_hz
+        yield Recording(found.path), [ExportedBox(*box, *answer, tuple(details.items()))]
 
 
 def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
@@ -91,11 +97,6 @@ def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
         check_output(name, [])
     for name, file in zip(names, files, strict=True):
         write_raven(name, [file]) if raven else write_audacity(name, file)
-
-
-def is_folder(output: Path | None) -> bool:
-    """Whether an output is a folder: an existing one, or a new name without a suffix."""
-    return output is not None and (output.is_dir() or not (output.suffix or output.exists()))
 
 
 def _clustered(

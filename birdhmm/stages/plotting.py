@@ -50,7 +50,7 @@ def plot_tracks(tracked: AnalysedRecording, front_end: FrontEnd, start_s: float 
     if start_s >= last_s:
         raise UsageError(f"--start {start_s:g}: {recording} ends at {last_s:.2f} s")
     end_s = min(last_s, start_s + DEFAULT_SPAN_S if end_s is None else end_s)
-    _check_span(start_s, end_s)
+    check_span(start_s, end_s)
     [samples] = read_excerpts(recording, [(start_s, end_s)], settings.audio, settings.detect.sample_rate_hz)
     title = " · ".join(filter(None, (recording.label, Path(recording.path).name)))
     return tracks_figure(samples, start_s, tracked, settings.detect, title=title)
@@ -128,7 +128,7 @@ def plot_sources(
     """An audio file's spectrogram, and the sources that each table gives for it. Without times, its beginning."""
     start_s = start_s or 0.0
     end_s = start_s + MAX_SPAN_S if end_s is None else end_s
-    _check_span(start_s, end_s)
+    check_span(start_s, end_s)
     if not tables:
         raise UsageError("--kind sources takes an audio file, then one or more tables")
     [samples] = read_excerpts(Recording(str(path)), [(start_s, end_s)], settings, SAMPLE_RATE_HZ)
@@ -140,6 +140,7 @@ def plot_sources(
     return sources_figure(samples, start_s, answers, title=path.name)
 
 
-def _check_span(start_s: float, end_s: float) -> None:
+def check_span(start_s: float, end_s: float) -> None:
+    """Raise UsageError unless a spectrogram can be drawn between these times."""
     if not 0 < round(end_s - start_s, 6) <= MAX_SPAN_S:
         raise UsageError(f"--end must be after --start, by {MAX_SPAN_S:g} s at most")

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,17 +11,17 @@ from pathlib import Path
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Settings
 from birdhmm.core.errors import InputError
-from birdhmm.core.labels import UNKNOWN, label_key
+from birdhmm.core.labels import label_key
 from birdhmm.core.parallel import run_all
 from birdhmm.core.recording import CHANNEL, Detection, Recording
 from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.io.audio import read_excerpts
-from birdhmm.report.activity import Activity
 from birdhmm.report.exhibits import illustrated
 from birdhmm.report.media import sound_url
 from birdhmm.report.page import Example, Exhibit, Phrase, Syllable, catalogue_page, phrase_of, results_page, syllable_of
 from birdhmm.species.matcher.explanation import trace_of
 from birdhmm.species.model import Model, SpeciesModel, Unit
+from birdhmm.stages.report_summary import ReportedResults, summarise
 
 log = logging.getLogger(__name__)
 _MOST_SOUNDS, _MOST_PHRASES, _MOST_EXHIBITS = 1500, 240, 300  # so that the page stays quick to open
@@ -38,34 +38,38 @@ def model_report(title: str, model: Model, settings: Settings, *, jobs: int | No
     most = max(1, _MOST_PHRASES // len(model.species))
     counts = [min(most, len(own)) for own in model.matcher.species] if model.matcher else [0] * len(model.species)
     hmms = [(species, number) for species, count in enumerate(counts) for number in range(count)]
-    syllables, phrases = _cards(model, units, max(1, _MOST_SOUNDS // max(1, len(units))), hmms, settings, jobs)
+    examples_each = max(1, _MOST_SOUNDS // max(1, len(units)))
+    syllables, phrases = _cards(model, units, examples_each, hmms, settings, jobs)
     entries = [
         (entry, [next(phrases) for _ in range(count)], [next(syllables) for _ in entry.syllables])
         for entry, count in zip(model.species, counts, strict=True)
     ]
-    return catalogue_page(title, entries)
+    omissions = []
+    if model.matcher and len(hmms) < (total := sum(map(len, model.matcher.species))):
+        omissions.append(f"It draws {len(hmms):,} of the matcher's {total:,} HMMs: the first {most} of each species.")
+    if any(len(unit.examples) > examples_each for _, unit in units):
+        omissions.append(f"It plays only {examples_each} of each syllable's examples.")
+    return catalogue_page(title, entries, omissions=omissions)
 
 
 def results_report(
-    title: str, rows: Iterable[Detection], model: Model | None, front_end: FrontEnd, *, best: int, jobs: int | None = 1
+    results: ReportedResults, model: Model | None, front_end: FrontEnd, *, best: int, jobs: int | None = 1
 ) -> str:
-    """The HTML page of results: activity over time, and each species' `best` detections to see and play."""
-    activities: defaultdict[str, Activity] = defaultdict(Activity)
-    files, unknown = set(), 0
-    for found in rows:
-        files.add(found.path)
-        if label_key(found.species) == UNKNOWN:
-            unknown += 1
-        else:
-            activities[found.species].add(found)
-    ranked = dict(sorted(activities.items(), key=lambda item: (-item[1].count, item[0])))
+    """The HTML page of results: their history, and each species' `best` detections to see and play."""
+    summary = summarise(results, jobs=jobs)
+    ranked = summary.activities
     known = {label_key(entry.species): entry for entry in model.species} if model else {}
-    if model and (foreign := [name for name in ranked if label_key(name) not in known]):
+    if model and (
+        foreign := [n for n, own in ranked.items() if label_key(n) not in known and own.verified < own.count]
+    ):
         raise InputError(f"the results name {foreign[0]}, which the model does not know; give the model that made them")
 
     count = max(1, min(best, _MOST_EXHIBITS // max(1, len(ranked))))
     chosen = [found for activity in ranked.values() for found in activity.best(count)]
-    root = os.path.commonpath([os.path.dirname(path) for path in files]) if files else ""
+    omissions = [*summary.omissions]
+    if count < best and any(activity.count > count for activity in ranked.values()):
+        omissions.append(f"It has room for the best {count} of each species' detections, not the {best} asked for.")
+    root = os.path.commonpath([os.path.dirname(path) for path in summary.files]) if summary.files else ""
     work = partial(_exhibit, model, front_end, root)
     shown = list(run_all(work, chosen, jobs=jobs, title="detections"))
     if faults := [exhibit for exhibit in shown if exhibit.fault]:
@@ -77,7 +81,9 @@ def results_report(
     for exhibit in shown:
         resembles, phrase = None if exhibit.unit is None else next(cards), next(phrases) if exhibit.matched else None
         exhibits[exhibit.found.species].append(replace(exhibit, resembles=resembles, phrase=phrase))
-    return results_page(title, ranked, exhibits, files=len(files), unknown=unknown)
+    title = f"Detections in {results.tables[0].name}{' and others' * (len(results.tables) > 1)}"
+    counts = {"files": len(summary.files), "unknown": summary.unknown, "rejected": summary.rejected}
+    return results_page(title, ranked, exhibits, summary.calendar, omissions=omissions, **counts)
 
 
 def _cards(
@@ -142,4 +148,6 @@ def _exhibit(model: Model | None, front_end: FrontEnd, root: str, found: Detecti
         samples, first_s = read_around(found, front_end.settings)
     except InputError as error:
         return Exhibit(found, source, fault=str(error).rpartition(": ")[2])
+    if model and label_key(found.species) not in (label_key(entry.species) for entry in model.species):
+        model = None  # only a verdict names this species
     return illustrated(Exhibit(found, source, start_s=first_s), samples, front_end, model)

@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from birdhmm.core.recording import Detection
-from birdhmm.report.activity import Activity, charts
+from birdhmm.report.activity import Activity
 from tests.conftest import QUICK, birdhmm
 
 AWKWARD = '<img src=x onerror="document.title=1"> & co'
@@ -68,7 +68,7 @@ def test_results_show_activity_and_evidence_and_can_be_searched(pages, browser):
     assert [link.text for link in browser.find_elements("css selector", ".list a") if link.is_displayed()] == ["wren"]
     browser.find_element("link text", "wren").click()
     cells = browser.find_elements("css selector", '.chart [data-species="wren"] i[style]')
-    assert [cell.get_attribute("title").rpartition(":")[0] for cell in cells] == ["02:30", "2024-05-02"]
+    assert [cell.get_attribute("title").rpartition(":")[0] for cell in cells] == ["2024-05-02", "02:00"]
     section = browser.find_element("css selector", 'details[data-species="wren"]')
     assert "<b>_20240502_024500.wav" in section.text
     assert "against the noise" in section.text
@@ -95,11 +95,9 @@ def test_decisions_make_a_page_without_the_model_and_when_audio_has_moved(pages,
     assert (page.count("<audio"), page.count("Cannot be shown: no such file")) == (1, 1)
 
 
-def test_a_season_is_summed_into_few_cells_and_keeps_its_best_detections():
+def test_a_season_keeps_its_best_detections():
     activity = Activity()
     for n in range(20_000):
         time = datetime.fromordinal(738_000 + n % 200).replace(hour=5)
         activity.add(Detection(n, n + 1, 0, 1, f"/{n % 200}.wav", "wren", 0.99 if n in (7, 207, 8) else 0.7, time))
     assert [found.path for found in activity.best(2)] in (["/7.wav", "/8.wav"], ["/8.wav", "/7.wav"])
-    by_clock, by_date = (chart.rows["wren"] for chart in charts({"wren": activity}))
-    assert (by_clock[10], sum(by_date), len(by_date)) == (20_000, 20_000, 40)

@@ -23,6 +23,7 @@ class ExportedBox(Box):
     species: str
     confidence: float | str = ""
     channel: int = 0  # from 1; 0 if none was stated
+    details: tuple[tuple[str, object], ...] = ()  # more of Raven's columns, as pairs of a heading and a cell
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class MarkedFile:
 def write_raven(path: Path | None, files: Sequence[MarkedFile]) -> None:
     """Write one selection table. Over several files, times run on as in Raven's sequence of those files."""
     several = len(files) > 1
+    headings = [*dict.fromkeys(heading for file in files for box in file.boxes for heading, _ in box.details)]
 
     def rows() -> Iterator[Sequence[object]]:
         number, elapsed_s = 0, 0.0
@@ -54,11 +56,12 @@ def write_raven(path: Path | None, files: Sequence[MarkedFile]) -> None:
                 number += 1
                 times_s = (round(elapsed_s + time_s, 6) for time_s in box.edges[:2])
                 source = (file.path, round(box.start_s, 6)) if several else ()
-                labels = box.text, box.species, box.confidence, box.species
+                details = dict(box.details)
+                labels = box.text, box.species, box.confidence, box.species, *(details.get(h, "") for h in headings)
                 yield (number, "Spectrogram 1", box.channel or 1, *times_s, *box.edges[2:], *source, *labels)
             elapsed_s += file.duration_s if file.boxes else 0
 
-    columns = (*_RAVEN, *(("Begin Path", "File Offset (s)") if several else ()), *_LABELS)
+    columns = (*_RAVEN, *(("Begin Path", "File Offset (s)") if several else ()), *_LABELS, *headings)
     write_table(path, columns, rows(), delimiter="\t")
 
 

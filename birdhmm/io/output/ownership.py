@@ -30,7 +30,9 @@ RESULT_TABLES = {
 # After those, a column is ours if it is one of these, if the command at hand writes it too, or if a receipt says so.
 # Any other, such as a verdict, is a person's work.
 _USUAL_COLUMN = re.compile(
-    r"zone|audio_channel|selection_(low|high)_hz|hmm|match_z|example_(path|start_s)|score[ _].*", re.DOTALL
+    r"zone|audio_channel|selection_(low|high)_hz|hmm|match_z|example_(path|start_s)|score[ _].*"
+    r"|site|recording_(start|end)_s|gaps_s",
+    re.DOTALL,
 )
 # The first bytes of the outputs that only summarise other files. These are recognised without a receipt.
 _HEADS = {
