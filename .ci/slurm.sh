@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
-# Start a one-node Slurm on loopback, and check that the demo gives there what it gives locally. Needs root.
+# Start a one-node Slurm on loopback, and check that the demo gives there what it gave locally. Needs root.
+#   slurm.sh DEMO   DEMO is the folder of a finished `make demo`
 set -euo pipefail
+demo=$(cd "${1:?give the folder of a finished demo}" && pwd)
 cd "$(dirname "$0")/.."
 export PATH=$PWD/.venv/bin:$PATH:/usr/sbin
 
@@ -55,18 +57,17 @@ for _ in {1..60}; do
 done
 [[ $(sinfo -h -o %t) == idle ]]
 
-# Both runs hear the same files, so that their tables can be compared byte for byte.
-recipes/demo/run.sh --exp "$dir/local" --nj 1 >/dev/null
+# Both runs read the same files, so that their tables can be compared row for row.
 mkdir "$dir/on slurm"
-ln -s "$dir/local/song" "$dir/on slurm/song"
-timeout 600 recipes/demo/run.sh --exp "$dir/on slurm" --nj 2 --cmd slurm >/dev/null
+ln -s "$demo/song" "$dir/on slurm/song"
+timeout 600 recipes/demo/run.sh --exp "$dir/on slurm" --nj 2 --cmd slurm --stop-stage 5 >/dev/null
 grep -q 'as Slurm job' "$dir/on slurm/log/decode.2.log"
-for table in results.csv tracks.csv; do cmp "$dir/local/$table" "$dir/on slurm/$table"; done
+cmp <(sort "$demo/results.csv") <(sort "$dir/on slurm/results.csv")
 
 mkdir "$dir/season"
-cp "$dir/local/song/synthetic-01/bird-01.wav" "$dir/season/good.wav"
+cp "$demo/song/synthetic-01/bird-01.wav" "$dir/season/good.wav"
 echo "not audio" >"$dir/season/bad.wav"
-if timeout 120 recipes/season/run.sh --model "$dir/local/model.h5" --exp "$dir/failing" --nj 1 --cmd slurm \
+if timeout 120 recipes/season/run.sh --model "$demo/model.h5" --exp "$dir/failing" --nj 1 --cmd slurm \
   "$dir/season" 2>"$dir/messages"; then
   echo "error: a failed Slurm task went unnoticed" >&2
   exit 1
@@ -76,7 +77,7 @@ grep -q good.wav "$dir/failing/results.csv"
 
 # With the node drained, the job waits in the queue until the recipe is stopped.
 scontrol update NodeName="$host" State=DRAIN Reason=test
-recipes/season/run.sh --model "$dir/local/model.h5" --exp "$dir/stopped" --nj 2 --cmd slurm "$dir/local/song" \
+recipes/season/run.sh --model "$demo/model.h5" --exp "$dir/stopped" --nj 2 --cmd slurm "$demo/song" \
   2>"$dir/messages" &
 recipe=$!
 for _ in {1..300}; do

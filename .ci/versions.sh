@@ -47,7 +47,7 @@ esac
 
 "$python" -m venv venv
 export PATH=$scratch/venv/bin:$PATH
-unset PYTHONDONTWRITEBYTECODE
+unset PYTHONDONTWRITEBYTECODE NUMBA_CACHE_DIR
 pip=(python -m pip --disable-pip-version-check --quiet)
 "${pip[@]}" wheel --no-deps --wheel-dir wheels ./clone
 "${pip[@]}" install --no-compile --only-binary :all: --constraint pins.txt wheels/*.whl pytest
@@ -59,7 +59,7 @@ python -m pytest --quiet --noconftest tests/io/test_audio_formats.py tests/io/te
 birdhmm simulate --species 2 --recordings 2 --seconds 4 -o songs
 mkdir new
 python -c 'import soundfile; soundfile.write("new/song.mp3", *soundfile.read("songs/synthetic-02/bird-01.wav"))'
-birdhmm train songs --jobs 1 -o model.h5
+birdhmm train songs --set classifier.examples=1000 --jobs 1 -o model.h5
 birdhmm decode model.h5 new --events -o events.csv
 grep -q ',synthetic-02,' events.csv
 birdhmm report model.h5 events.csv -o report.html

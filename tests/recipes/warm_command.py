@@ -1,4 +1,4 @@
-"""A `birdhmm` that forks from a process with the libraries loaded, since a recipe starts it hundreds of times.
+"""A `birdhmm` that forks from a process with libraries and kernels loaded, since a recipe starts it hundreds of times.
 
 Run as `warm_command.py serve SOCKET`, and then as `warm_command.py SOCKET ARGUMENT...` for each command.
 """
@@ -28,18 +28,20 @@ class Command(socketserver.BaseRequestHandler):
 def serve(address):
     import importlib
 
-    for name in (
-        "decoding",
-        "training",
-        "scoring",
-        "merging",
-        "summary",
-        "sources",
-        "simulation",
-        "plotting",
-    ):
+    from birdhmm.cli.main import run
+
+    for name in ("scoring", "merging", "summary", "sources", "simulation", "plotting"):
         importlib.import_module(f"birdhmm.stages.{name}")
-    importlib.import_module("birdhmm.core.config").load_settings("paper")
+    for name in ("scipy.optimize", "scipy.cluster.hierarchy"):
+        importlib.import_module(name)
+    # These load the compiled kernels that most tasks need.
+    fixtures = os.path.join(os.path.dirname(__file__), "../fixtures/format-2")
+    for command, *files in (
+        ("decode", "paper-model.h5", "song.flac"),
+        ("decode", "model.h5", "song.flac"),
+        ("train-hmm", "tracks.h5"),
+    ):
+        run([command, *(f"{fixtures}/{name}" for name in files), "-j1", "--force", "-o", f"{address}.output"])
     with type("Server", (socketserver.ForkingMixIn, socketserver.UnixStreamServer), {})(address, Command) as server:
         print(flush=True)
         server.serve_forever()
