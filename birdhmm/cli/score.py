@@ -6,34 +6,42 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import PATH, SELECTION, Number, Shared, as_json, output_table, shared_options
-from birdhmm.cli.text import events_text, sources_text, species_text
-from birdhmm.core.errors import UsageError
+from birdhmm.cli.text import events_text, sources_text, species_text, verdicts_text
+from birdhmm.core.errors import InputError, UsageError
+
+DEFAULT_PRECISION = 0.9
 
 
 @click.command("score")
-@click.argument("reference", type=PATH)
-@click.argument("results", type=PATH)
+@click.argument("reference", type=PATH, metavar="(REFERENCE | VERDICTS)")
+@click.argument("results", type=PATH, required=False)
 @click.option("--count-missing", is_flag=True, help="Count reference recordings that have no result as no answer.")
 @click.option("--only-marked", is_flag=True, help="Events: leave out recordings that the reference does not mention.")
 @click.option("--against", type=PATH, help="Species: other results for the same recordings, to compare errors with.")
 @click.option(
     "--segment", type=Number(0.01), default=1.0, show_default=True, help="Events and sources: seconds in a segment."
 )
+@click.option(
+    "--precision",
+    type=Number(0, 1, min_open=True, max_open=True),
+    help=f"Verdicts: the precision that each threshold must give.  [default: {DEFAULT_PRECISION}]",
+)
 @as_json
 @output_table
 @shared_options(*SELECTION, "labels_from")
 def score_command(
     reference: Path,
-    results: Path,
+    results: Path | None,
     count_missing: bool,
     only_marked: bool,
     against: Path | None,
     segment: float,
+    precision: float | None,
     as_json: bool,
     output: Path | None,
     shared: Shared,
 ) -> None:
-    """Score results of decode or enumerate against a reference.
+    """Score results of decode or enumerate against a reference, or verdicts.
 
     REFERENCE is a manifest, a folder of labelled folders or a Kaldi data directory. Species are scored
     by best_guess. Events and sources are scored by file, and by segment if the reference has times: a
@@ -41,16 +49,32 @@ def score_command(
     folder or table, a recording with no mark is one without the birds. Average precision ranks
     by confidence, or by the columns of decode --all-scores; --json adds each precision-recall curve.
 
+    VERDICTS from review give precision against confidence, and each species' threshold, from the random
+    sample on RESULTS, or else on the results sampled last. -o writes them for decode --thresholds.
+
     \b
     Example:
       birdhmm score songs.csv results.csv
       birdhmm score dawn.Table.1.selections.txt events.csv
+      birdhmm score verdicts.csv --precision 0.9 -o thresholds.csv
     """
     from birdhmm.io.output.files import write_text
     from birdhmm.io.tables.selection import Selection
     from birdhmm.io.tables.text import stream_table
 
-    shared.check_output(output, [reference, results, *([against] if against else [])])
+    shared.check_output(output, [reference, *filter(None, [results, against])])
+    if _holds_verdicts(reference):
+        if count_missing or only_marked or against or shared != Shared():
+            raise UsageError("verdicts are scored with --precision, --json and -o alone")
+        _score_verdicts(reference, results, precision or DEFAULT_PRECISION, as_json, output)
+        return
+    if not reference.exists():
+        raise InputError(f"{reference}: no such file or folder")
+    if results is None or precision:
+        raise UsageError(
+            f"{reference}: not verdicts from review, which have a verdict column; "
+            + ("--precision needs them" if results else "score other results as: score REFERENCE RESULTS")
+        )
     columns = stream_table(results)[0]  # events have a band, and the tables of enumerate have sources
     if against and ("sources" in columns or "low_hz" in columns):
         raise UsageError("--against compares decisions for whole recordings, not events or sources")
@@ -78,3 +102,19 @@ def score_command(
         report = score_species(reference, results, shared.selection, against=against, count_missing=count_missing)
         text = species_text
     write_text(output, (json.dumps(report, indent=2) if as_json else text(report, count_missing)) + "\n")
+
+
+def _holds_verdicts(path: Path) -> bool:
+    from birdhmm.io.tables.text import first_lines, possible_headers
+
+    headers = possible_headers(first_lines(path)) if path.is_file() else ()
+    return any({"path", "verdict"} <= set(names) for *_, names in headers)
+
+
+def _score_verdicts(path: Path, results: Path | None, precision: float, as_json: bool, output: Path | None) -> None:
+    from birdhmm.stages.verdict_scoring import score_verdicts, write_thresholds
+
+    report = score_verdicts(path, results, precision=precision)
+    if output:
+        write_thresholds(output, report)
+    click.echo(json.dumps(report, indent=2) if as_json else verdicts_text(report))

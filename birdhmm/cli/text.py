@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 _SHOWN_CONFUSIONS = 10  # --json has them all
+_CONFIDENCE_STEPS = [tenths / 10 for tenths in range(9, -1, -1)]
+_VERDICT_COUNTS = ("species", "yes", "no", "unsure", "sampled")
+_PRECISION = ("precision %", "95% interval")
 _SET_SCORES = {
     "exact_set": "exact set",
     "count": "right count",
@@ -82,6 +85,32 @@ def events_text(report: dict[str, Any], count_missing: bool) -> str:
             parts.append(_table((f"by {unit}", "true", "said", "recall %", "precision %", "F1 %"), rows))
     parts += _ranking(report, "segments" if report.get("segments") else "files")
     return "\n\n".join([*parts, "\n".join(_coverage(report, count_missing))])
+
+
+def verdicts_text(report: dict[str, Any]) -> str:
+    """The result of `score_verdicts`: precision at each tenth of confidence, and each species' threshold."""
+    parts, rows, advice = [], [], []
+    for row in report["species"]:
+        steps: dict[int, Sequence[object]] = {}  # a step that adds no verdict repeats the one above it
+        for step in _CONFIDENCE_STEPS:
+            if above := [point for point in row["curve"] if point["threshold"] >= step]:
+                steps.setdefault(len(above), (f"{step:.1f}", above[-1]["verdicts"], *_precision(above[-1])))
+        if steps:
+            parts.append(_table((f"{row['species']}: confidence from", "sampled", *_PRECISION), [*steps.values()]))
+        point = row["chosen"]
+        chosen = (f"{point['threshold']:.4f}", *_precision(point)) if point else ("-", "-", "-")
+        rows.append((*(row[name] for name in _VERDICT_COUNTS), *chosen))
+        advice += [f"{row['species']}: {row['advice']}"] * bool(row["advice"])
+    parts.append(_table((*_VERDICT_COUNTS, f"threshold for {100 * report['precision']:g}%", *_PRECISION), rows))
+    if report["results"]:
+        advice.append(f"these thresholds hold only for the model that made {report['results']}")
+    if report["other_results"]:
+        advice.append(f"verdicts on other results, not counted: {report['other_results']}")
+    return "\n\n".join(filter(None, [*parts, "\n".join(advice)]))
+
+
+def _precision(point: dict[str, float]) -> tuple[str, str]:
+    return f"{100 * point['precision']:.1f}", f"{100 * point['low']:.1f} to {100 * point['high']:.1f}"
 
 
 def info_text(species: Sequence[dict[str, object]] = (), **facts: object) -> str:

@@ -1,5 +1,6 @@
 """Tables of verdicts: what a person decided on hearing each candidate."""
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,14 +13,14 @@ from birdhmm.core.labels import is_missing, label_key
 from birdhmm.core.recording import ANY_HZ, CHANNEL
 from birdhmm.io.output.ownership import claiming
 from birdhmm.io.paths import locate
-from birdhmm.io.tables.places import OWN_TIMES, TimeColumns, band_of
-from birdhmm.io.tables.text import Row, channel_in, column_key, number_in, read_table, write_table
+from birdhmm.io.tables.places import TimeColumns, band_of, time_columns
+from birdhmm.io.tables.text import Row, channel_in, column_key, number_in, read_table, read_text, write_table
 
 YES, NO, UNSURE = "yes", "no", "unsure"
 VERDICT_COLUMNS = (
     *("path", "start_s", "end_s", "species", "verdict", "confidence", "low_hz", "high_hz", CHANNEL),
     *("candidate_species", "candidate_start_s", "candidate_end_s", "results", "results_id"),
-    *("sample_band", "sample_weight"),
+    *("queue", "sample_weight"),
 )
 _SPELLINGS = {
     **dict.fromkeys((YES, "y", "true", "t", "1", "1.0", "correct", "present"), YES),
@@ -42,8 +43,8 @@ class Verdict(Box):
     candidate: Interval | None = None  # the times that the results gave, before any adjustment of the box
     results: str = ""  # the file name of the table that the candidate came from
     results_id: str = ""  # a digest of that table. Confidences are comparable only where this is equal
-    sample_band: int = 0  # of confidence, from 1, if the candidate was drawn at random; otherwise 0
-    sample_weight: float = 0.0  # then, the number of candidates that it stands for
+    queue: str = ""  # of review: the one in which it was judged
+    sample_weight: float = 0.0  # the number of candidates that it stands for, if it is in the random sample
     others: Mapping[str, str] = field(default_factory=dict)  # a person's own columns, by their headings
 
     @property
@@ -60,7 +61,8 @@ def read_verdicts(path: Path, *, keep_blank: bool = False) -> list[Verdict]:
     table = read_table(path)
     if absent := [name for name in ("species", "verdict") if name not in table.columns]:
         raise InputError(f"{path}: not a table of verdicts, as it has no {absent[0]} column")
-    own = [heading for heading in table.headings if column_key(heading) not in VERDICT_COLUMNS]
+    columns = time_columns(table, path)
+    own = [name for name in table.headings if column_key(name) not in (*VERDICT_COLUMNS, columns.start, columns.end)]
     located = cache(lambda written: locate(written, path.parent)[0])
     verdicts = []
     for row in table.rows:
@@ -74,7 +76,7 @@ def read_verdicts(path: Path, *, keep_blank: bool = False) -> list[Verdict]:
         if (confidence := number_in(row, "confidence")) is not None and confidence > 1:
             raise InputError(f"{row.where}: confidence must be from 0 to 1, not {cells['confidence']}")
         found = _interval(row, _CANDIDATE_TIMES) if cells.get(_CANDIDATE_TIMES.start) else None
-        times = _interval(row, OWN_TIMES)
+        times = _interval(row, columns)
         verdicts.append(
             Verdict(
                 *(times.start_s, times.end_s, *band_of(row, "low_hz", "high_hz")),
@@ -87,7 +89,7 @@ def read_verdicts(path: Path, *, keep_blank: bool = False) -> list[Verdict]:
                 candidate=found,
                 results=cells.get("results", ""),
                 results_id=cells.get("results_id", ""),
-                sample_band=int(number_in(row, "sample_band") or 0),
+                queue=cells.get("queue", ""),
                 sample_weight=number_in(row, "sample_weight") or 0.0,
                 others={heading: cells[column_key(heading)] for heading in own},
             )
@@ -115,6 +117,11 @@ def write_verdicts(path: Path, verdicts: Sequence[Verdict]) -> None:
         write_table(path, [*VERDICT_COLUMNS, *own], rows)
 
 
+def results_id(path: Path) -> str:
+    """The digest by which verdicts name a table of results. Its first letter keeps it text in a spreadsheet."""
+    return "r" + hashlib.sha256(read_text(path).encode()).hexdigest()[:10]
+
+
 def _interval(row: Row, columns: TimeColumns) -> Interval:
     start_s, end_s = columns.stretch(row)
     return Interval(start_s, end_s or math.inf)
@@ -126,7 +133,7 @@ def _cells(row: Verdict) -> list[object]:
     return [
         *(row.path, _number(row.start_s), _number(row.end_s), row.species, row.verdict),
         *(_number(row.confidence), *band, row.channel or "", row.candidate_species, *found),
-        *(row.results, row.results_id, row.sample_band or "", _number(row.sample_weight or None)),
+        *(row.results, row.results_id, row.queue, _number(row.sample_weight or None)),
     ]
 
 
