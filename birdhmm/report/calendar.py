@@ -41,8 +41,8 @@ class Calendar:
     period: str  # of a cell, in words
     labels: list[str]  # under each cell by date; most are empty
     sites: int
-    recorded_hours: float
-    masked_hours: float | None
+    recorded: str  # the time, with its unit
+    masked: str  # likewise; empty if nothing was screened
     effort: Strip
     overall: list[Strip]  # each species, at all sites together
     by_site: dict[str, list[Strip]]  # by species, as many as the page has room for; empty if there is one site
@@ -95,14 +95,14 @@ def calendar_of(survey: Survey, species: Sequence[str]) -> Calendar | None:
         kept = set(busiest[: rows // min(rows, len(species))])
         by_site[name] = strips(name, [site for site in history.sites if site in kept])
     every = -(-len(dates) // _MOST_LABELS)
-    last = len(dates) - (every if every > 1 else 0)
+    last = len(dates) - 2 * every // 3  # a later label would overrun the edge
     masked_s = sum(end_s - start_s for spans in survey.masked.values() for start_s, end_s in spans)
     return Calendar(
         period={0: "day", 1: "week"}.get(weeks, f"{weeks} weeks"),
         labels=[date if n % every == 0 and n <= last else "" for n, date in enumerate(dates.values())],
         sites=len(history.sites),
-        recorded_hours=sum(effort_s[None].hours.values()) / HOUR_S,
-        masked_hours=masked_s / HOUR_S if any(survey.screened.values()) else None,
+        recorded=_duration(sum(effort_s[None].hours.values())),
+        masked=_duration(masked_s) if any(survey.screened.values()) else "",
         effort=Strip("Recorded", _effort(dates, effort_s[None].dates), _effort(clock, effort_s[None].hours)),
         overall=[strips(name, [None])[0] for name in species],
         by_site=by_site,

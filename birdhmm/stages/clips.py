@@ -33,7 +33,6 @@ _INDEX_COLUMNS = (
     *("recording", "clip_start_s", "event_start_s", "event_end_s"),
 )
 _ALL_CHANNELS = AudioSettings(channel=0, block_s=5)
-_BATCH_SAMPLES = 2**24  # of one channel, held at once
 
 
 @dataclass(frozen=True)
@@ -96,28 +95,41 @@ def _named(events: Sequence[tuple[Detection, tuple[object, ...]]], pad_s: float)
 
 def _cut(folder: Path, clips: Sequence[_Clip]) -> Sequence[_Clip]:
     """Write the clips of one recording, or none of them if it cannot be read."""
-    recording = Recording(clips[0].found.path)
-    with AudioReader(recording, _ALL_CHANNELS) as audio:
-        rate_hz = audio.sample_rate_hz
-    size = max(1, int(_BATCH_SAMPLES / rate_hz / max(clip.span_s[1] - clip.span_s[0] for clip in clips)))
-    for first in range(0, len(clips), size):
-        batch = clips[first : first + size]
-        try:
-            excerpts = read_excerpts(recording, [clip.span_s for clip in batch], _ALL_CHANNELS, rate_hz)
-        except InputError:
-            for clip in clips[:first]:
-                (folder / clip.name).unlink()
-            raise
-        with claiming(None):  # a worker that was spawned does not inherit that of `replacing_folder`
-            for clip, samples in zip(batch, excerpts, strict=True):
-                _write(folder / clip.name, samples, rate_hz)
+    try:
+        # A worker that was spawned does not inherit the claim of `replacing_folder`.
+        with AudioReader(Recording(clips[0].found.path), _ALL_CHANNELS) as audio, claiming(None):
+            for clip, samples in zip(clips, _excerpts(audio, [clip.span_s for clip in clips]), strict=True):
+                _write(folder / clip.name, samples, audio.sample_rate_hz)
+    except InputError:
+        for clip in clips:
+            (folder / clip.name).unlink(missing_ok=True)
+        raise
     return clips
+
+
+def _excerpts(audio: AudioReader, spans_s: Sequence[tuple[float, float]]) -> Iterator[FloatArray]:
+    """The audio of spans that are in order of their starts, one at a time. A file that cannot seek is decoded once."""
+    rate_hz = audio.sample_rate_hz
+    if audio.seekable_s:
+        yield from (read_excerpts(audio.recording, [span], _ALL_CHANNELS, rate_hz)[0] for span in spans_s)
+        return
+    blocks, reached = audio.blocks(rate_hz), 0
+    held: list[tuple[int, FloatArray]] = []  # the blocks that reach into the span, each with its first sample's number
+    for start_s, end_s in spans_s:
+        first, end = round(start_s * rate_hz), round(end_s * rate_hz)
+        held = [(at, block) for at, block in held if at + len(block) > first]
+        while reached < end and (block := next(blocks, None)) is not None:
+            held += [(reached, block)] * (reached + len(block) > first)
+            reached += len(block)
+        if not held:
+            raise InputError(f"{audio.recording}: the file ends before {start_s:g} s")
+        yield np.concatenate([block[max(0, first - at) : max(0, end - at)] for at, block in held])
 
 
 def _write(path: Path, samples: FloatArray, rate_hz: int) -> None:
     """Write 16 bits if they hold the samples exactly, and otherwise 24, or floats if those would clip."""
     steps = samples * 2**15
-    if steps.max() >= 2**15 or steps.min() < -(2**15):
+    if steps.max(initial=0) >= 2**15 or steps.min(initial=0) < -(2**15):
         write_wav(path, samples, rate_hz, "FLOAT")
     else:
         write_wav(path, samples, rate_hz, "PCM_16" if np.array_equal(steps, np.rint(steps)) else "PCM_24")

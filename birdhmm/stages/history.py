@@ -10,6 +10,7 @@ from birdhmm.eval.effort import DAY_S, HOUR_S, WEEK_S, clock_datetime
 from birdhmm.eval.history import History
 from birdhmm.io.output.files import replacing_folder
 from birdhmm.io.output.names import safe_names
+from birdhmm.io.tables.best import TOP
 from birdhmm.io.tables.findings import Finding, is_verdict_table, read_findings
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import stream_table, write_table
@@ -131,10 +132,15 @@ def _check(events: Sequence[Path], selection: Selection) -> None:
     if not events:
         raise UsageError("give a table from decode --events too; those from enumerate only show what masked the birds")
     for table in events:
-        if is_verdict_table(columns := stream_table(table)[0]):
+        columns, rows = stream_table(table)
+        if is_verdict_table(columns):
             raise UsageError(f"{table}: a table of verdicts; give it with --verdicts, beside the events")
+        if TOP in columns:
+            raise InputError(f"{table}: made with --top, so it cannot show an absence; decode again without --top")
         if "duration_s" in columns or not {"start_s", "end_s", "species", "confidence"} <= set(columns):
             raise InputError(f"{table}: not a table of events; make one with decode --events")
+        if len(events) == 1 and next(rows, None) is None:
+            raise InputError(f"{table}: a header, but no rows")
     for condition in selection.conditions:
         if condition.column in (*FILE_TIMES, *CLOCK_TIMES) and not condition.comparison:
             raise UsageError(f"{condition}: in a history, choose times with <, >, <= or >=, so that effort can follow")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from birdhmm.core.errors import UsageError
 from birdhmm.core.labels import UNKNOWN, label_key
+from birdhmm.io.tables.best import TOP
 from birdhmm.io.tables.findings import is_verdict_table, read_findings
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import stream_table
@@ -45,14 +46,17 @@ def summarise(results: ReportedResults, *, jobs: int | None = 1) -> Summary:
     tables, masking_tables = split_tables(results.tables)
     if not tables:
         raise UsageError("give results of decode too; those of enumerate only show what masked the birds")
-    if given := [table for table in tables if is_verdict_table(stream_table(table)[0])]:
+    columns = {table: stream_table(table)[0] for table in tables}
+    if given := [table for table in tables if is_verdict_table(columns[table])]:
         raise UsageError(f"{given[0]}: a table of verdicts; give it with --verdicts, beside the events")
+    only_best = [table for table in tables if TOP in columns[table]]
     builder, activities = SurveyBuilder(results.selection), defaultdict[str, Activity](Activity)
     files, rows, kept, unknown, rejected = set(), 0, 0, 0, 0
     spellings: dict[str, str] = {}
     key_of = cache(label_key)
     for finding in read_findings(tables, results.selection, results.verdicts):
-        builder.add(finding)
+        if not only_best:
+            builder.add(finding)
         rows, kept = rows + 1, kept + finding.kept
         if not finding.kept:
             continue
@@ -76,6 +80,8 @@ def summarise(results: ReportedResults, *, jobs: int | None = 1) -> Summary:
     )
     calendar = calendar_of(surveyed.survey, [name for name in ranked if name in surveyed.survey.species])
     omissions = [*_calendar_omissions(surveyed, calendar)]
+    if only_best:
+        omissions.append(f"{only_best[0].name} has only the best candidates (decode --top), so there is no calendar.")
     if kept < rows:
         conditions = " ".join(map(str, results.selection.conditions))
         omissions.insert(0, f"It counts {kept:,} of {rows:,} rows: those chosen by {conditions}.")

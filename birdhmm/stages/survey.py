@@ -73,7 +73,8 @@ class SurveyBuilder:
         """Take one row."""
         row, cells = finding.row, finding.row.cells
         recording = self._by_path[finding.path] if finding.added else self._recording_of(finding)
-        if not finding.added and self._is_species(guess := cells.get(GUESS) or cells["species"]):
+        answer = cells["species"] if self._is_species(cells["species"]) and not finding.verdict else ""
+        if not finding.added and self._is_species(guess := answer or cells.get(GUESS) or cells["species"]):
             self._guessed[finding.table][guess] += 1
         if not recording.chosen:
             return
@@ -188,7 +189,9 @@ class SurveyBuilder:
         names = {label_key(name): guessed.get(label_key(name), name) for name in wanted} or guessed
         for name in sorted({song[1] for song in self._songs}):
             if not wanted and label_key(name) not in guessed:
-                log.info("only verdicts name %s, so it may not have been searched for, and has no history", name)
+                log.info(
+                    "only verdicts name %s, so it may not have been searched for; history --species lists it", name
+                )
         on_names = self._selection.only(lambda condition: condition.column in ("species", GUESS))
         return {
             key: names[key]

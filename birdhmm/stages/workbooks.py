@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from birdhmm.io.tables.workbook import Sheet, write_workbook
 
 # Any other column is text, so that a site named 007 or 1E5 keeps its name.
 _NUMERIC = re.compile(
-    r".*_(s|hz|db)|score(_.*)?|confidence|notes|tracks|audio_channel|hmm|match_z|weight|syllable|sample_(band|weight)"
+    r".*_(s|hz|db)|score(_.*)?|confidence|notes|top|tracks|audio_channel|hmm|match_z|weight|syllable|sample_(band|weight)"
 )
 _SUMMARY = ("species", "detections", "recordings", "verified", "best_confidence")
 
@@ -64,6 +64,7 @@ def export_workbook(path: Path, tables: Sequence[Path], findings: Iterable[Findi
     write_workbook(path, [Sheet("Results", columns, rows()), Sheet("Species", _SUMMARY, summary())])
 
 
+@lru_cache(maxsize=2**16)  # most of a table's numbers recur
 def _number(cell: str, decimal_mark: str) -> object:
     """A cell's number, or its text if that is no number or is ambiguous."""
     return numbers[0] if len(numbers := readings(cell, decimal_mark)) == 1 else cell

@@ -8,6 +8,8 @@ import pytest
 import soundfile
 
 from birdhmm.core.config import AudioSettings
+from birdhmm.core.recording import Recording
+from birdhmm.io.audio import read_excerpts
 from birdhmm.io.output.names import safe_names
 from birdhmm.io.tables import workbook
 from birdhmm.io.tables.findings import read_findings
@@ -15,7 +17,7 @@ from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import write_table
 from birdhmm.stages.event_plotting import plot_events
 from tests.conftest import birdhmm
-from tests.helpers import rows
+from tests.helpers import encode, rows
 from tests.season import HEADER, VERDICTS, table
 
 RATE = 8000
@@ -68,6 +70,17 @@ def test_clips_hold_the_very_samples_with_padding_as_far_as_the_file_goes(events
     assert soundfile.info(next(folder.rglob("*.wav"))).duration == 1
     (folder / "mine.txt").touch()
     assert clips(folder, events, status=2) == ["unknown/0.300_pond_a_4.00s.wav"]
+
+
+def test_clips_of_a_file_that_cannot_seek_are_cut_in_one_pass(tmp_path):
+    encode(path := tmp_path / "a.mp3", np.tile(SAMPLES[:, 0], 2) / 2**17, RATE, "libmp3lame")
+    spans_s = [(1, 12), (2, 3), (4.5, 5.5), (18, 19)]
+    text = "".join(f"{path},{a},{b},owl,0.{n},1,2,owl,,,0,20,\n" for n, (a, b) in enumerate(spans_s))
+    names = clips(tmp_path / "clips", table(tmp_path, HEADER + text), "--pad", 0)
+    expected = read_excerpts(Recording(str(path)), [(0, 20)], AudioSettings(channel=0, block_s=5), RATE)[0][:, 0]
+    for name, (a, b) in zip(names, spans_s, strict=True):
+        found = soundfile.read(tmp_path / "clips" / name)[0]
+        assert np.allclose(found, expected[round(a * RATE) : round(b * RATE)], rtol=0, atol=1e-6)
 
 
 def test_missing_audio_is_named_and_the_other_clips_are_cut(events, audio, tmp_path):

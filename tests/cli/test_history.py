@@ -153,3 +153,15 @@ def test_a_workbook_and_what_a_history_may_replace(events, tmp_path):
     verdicts = table(tmp_path, VERDICTS, "verdicts.csv")
     assert "birdhmm did not write it" in birdhmm("history", events, "-o", verdicts, status=2).err
     assert "also an input" in birdhmm("history", events, "-o", events, status=2).err
+
+
+def test_the_best_candidates_alone_make_no_history(tmp_path):
+    best = table(tmp_path, EVENTS.replace("\n", ",5\n").replace("gaps_s,5", "gaps_s,top"))
+    assert "cannot show an absence" in birdhmm("history", best, status=1).err
+    birdhmm("report", best, "-j1", "-o", tmp_path / "page.html")
+    assert "so there is no calendar" in (tmp_path / "page.html").read_text()
+
+
+def test_a_species_that_was_corrected_in_the_table_counts(tmp_path):
+    corrected = table(tmp_path, EVENTS.replace("owl,0.8000", "dove,0.8000"))
+    assert history(corrected, species="dove")["south"] == ". 1 . ."

@@ -31,7 +31,7 @@ RESULT_TABLES = {
 # Any other, such as a verdict, is a person's work.
 _USUAL_COLUMN = re.compile(
     r"zone|audio_channel|selection_(low|high)_hz|hmm|match_z|example_(path|start_s)|score[ _].*"
-    r"|site|recording_(start|end)_s|gaps_s",
+    r"|site|recording_(start|end)_s|gaps_s|top",
     re.DOTALL,
 )
 # The first bytes of the outputs that only summarise other files. These are recognised without a receipt.

@@ -35,7 +35,7 @@ def events_figure(
     """
     figure, end_s = new_figure(_WIDTH_IN, 5), start_s + len(samples) / sample_rate_hz
     axes = figure.subplots()
-    draw_spectrogram(axes, samples, start_s, sample_rate_hz=sample_rate_hz)
+    draw_spectrogram(axes, samples, start_s, sample_rate_hz=sample_rate_hz, over_noise=True)
     top_khz = min(sample_rate_hz / 2000, max([_LEAST_TOP_KHZ, *(_OVER_BOXES * e.high_hz / 1000 for e in events)]))
     palette = colormaps["tab10"]([0, 1, 2, 3, 4, 5, 6, 8, 9])  # without its grey
     names = sorted({event.species for event in events} - {""})

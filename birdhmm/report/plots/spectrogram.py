@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import convolve1d
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import DetectSettings
@@ -23,6 +24,8 @@ _WINDOW_S = 0.01  # rounded to a power of two samples
 _MAX_OVERLAP = 16  # frames that cover one sample
 _RUMBLE_FRACTION = 32  # the lowest 1/32 of the band does not set the scale
 _MIN_PEAK_DB = -100  # a quieter peak is not scaled up to black, so that silence stays white
+_LEAST_CONTRAST_DB, _BLACK_QUANTILE = 10.0, 0.9995  # over the noise, black is this many dB, or this quantile if higher
+_SMOOTHING = np.full(5, 0.2)  # of power over frames, about two pixels, which evens out the noise
 _MIN_TOP_KHZ, _TOP = 10.0, 1.15  # the frequency axis reaches this high, and this multiple of the highest track
 
 
@@ -68,14 +71,30 @@ def spectrogram(samples: FloatArray, sample_rate_hz: int, *, columns: int) -> tu
 
 
 def draw_spectrogram(
-    axes: Axes, samples: FloatArray, start_s: float, *, sample_rate_hz: int, opacity: float = 1
+    axes: Axes,
+    samples: FloatArray,
+    start_s: float,
+    *,
+    sample_rate_hz: int,
+    opacity: float = 1,
+    over_noise: bool = False,
 ) -> None:
-    """Draw the spectrogram of samples that begin at `start_s`, on axes of seconds and kHz."""
+    """Draw the spectrogram of samples that begin at `start_s`, on axes of seconds and kHz.
+
+    With `over_noise`, each frequency's median level is white, so that a distant bird shows above wind and traffic.
+    """
     level_db, hop = spectrogram(samples, sample_rate_hz, columns=_COLUMNS)
+    low_db, high_db = -RANGE_DB, 0.0
+    if over_noise:
+        level_db = 10 * np.log10(convolve1d(10 ** (level_db / 10), _SMOOTHING))
+        level_db = level_db - np.maximum(np.median(level_db, axis=1, keepdims=True), -RANGE_DB)
+        low_db, high_db = 0, max(_LEAST_CONTRAST_DB, float(np.quantile(level_db, _BLACK_QUANTILE)))
     half_s, half_khz = hop / sample_rate_hz / 2, sample_rate_hz / (len(level_db) - 1) / 4000
     end_s = start_s + (2 * level_db.shape[1] - 1) * half_s
     extent = (start_s - half_s, end_s, -half_khz, sample_rate_hz / 2000 + half_khz)
-    axes.imshow(level_db, "gray_r", origin="lower", aspect="auto", extent=extent, vmin=-RANGE_DB, vmax=0, alpha=opacity)
+    axes.imshow(
+        level_db, "gray_r", origin="lower", aspect="auto", extent=extent, vmin=low_db, vmax=high_db, alpha=opacity
+    )
     axes.set_ylabel("Frequency (kHz)")
 
 
