@@ -16,7 +16,8 @@ from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import stream_table, write_table
 from birdhmm.io.tables.verdicts import Verdict
 from birdhmm.io.tables.workbook import Sheet, is_workbook, write_workbook
-from birdhmm.stages.survey import CLOCK_TIMES, FILE_TIMES, MASKING, SurveyBuilder, split_tables
+from birdhmm.stages.masking import MASKING, split_tables
+from birdhmm.stages.survey import CLOCK_TIMES, FILE_TIMES, SurveyBuilder
 
 log = logging.getLogger(__name__)
 

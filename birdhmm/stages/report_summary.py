@@ -15,7 +15,8 @@ from birdhmm.io.tables.text import stream_table
 from birdhmm.io.tables.verdicts import NO, YES, Verdict
 from birdhmm.report.activity import Activity
 from birdhmm.report.calendar import Calendar, calendar_of
-from birdhmm.stages.survey import MASKING, SurveyBuilder, Surveyed, split_tables
+from birdhmm.stages.masking import MASKING, split_tables
+from birdhmm.stages.survey import SurveyBuilder, Surveyed
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,11 @@ from birdhmm.io.tables.findings import RECORDING_COLUMNS, SEARCHED, Finding
 from birdhmm.io.tables.places import TimeColumns
 from birdhmm.io.tables.selection import CONFIDENCE, Selection
 from birdhmm.io.tables.sites import SITE, folder_sites
-from birdhmm.io.tables.stretches import read_stretches
-from birdhmm.io.tables.text import Row, number_in, stream_table
-from birdhmm.sources.activity import Stretch
+from birdhmm.io.tables.text import Row, number_in
+from birdhmm.stages.masking import MASKING, read_masking
 
 log = logging.getLogger(__name__)
 
-MASKING = ("rain", "wind")  # the sources that hide birds, by default
 FILE_TIMES, CLOCK_TIMES = ("start_s", "end_s"), ("datetime",)  # conditions on these columns limit the effort too
 _SEARCHED = TimeColumns(*SEARCHED)
 _LOST_S = 60  # of a time that a spreadsheet has saved without its seconds
@@ -106,7 +104,7 @@ class SurveyBuilder:
         placed = [own for own in chosen if own.first.path in self._starts_s and own.spans_s]
         sites = self._sites()
         names = {key: (spellings or {}).get(key, name) for key, name in self._species(species).items()}
-        heard = _masking(masking_tables, masking)
+        heard = read_masking(masking_tables, masking)
         recorded, screened, masked = (defaultdict[str, list[Span]](list) for _ in range(3))
         shift_s, in_file, on_clock = shift_hours * HOUR_S, self._window(FILE_TIMES), self._window(CLOCK_TIMES)
         for own in placed:
@@ -205,12 +203,6 @@ class SurveyBuilder:
         return max((a for a, _ in spans), default=-math.inf), min((b for _, b in spans), default=math.inf)
 
 
-def split_tables(tables: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """The tables from decode, and those from enumerate."""
-    sources = [table for table in tables if {"sources", "count"} <= set(stream_table(table)[0])]
-    return [table for table in tables if table not in sources], sources
-
-
 def _file_start_s(path: str, by_row_s: float) -> float:
     """A file's start as a row gives it, or as its name does if that is the same time but more exact."""
     named = time_in(path, 0)
@@ -248,27 +240,6 @@ def _extent(path: str) -> tuple[float, list[Span]]:
         if not audio.seekable_s or Path(path).stem.endswith("T"):
             deque(audio.blocks(audio.sample_rate_hz), maxlen=0)
         return audio.duration_s or audio.seekable_s, audio.gaps_s
-
-
-def _masking(tables: Sequence[Path], names: Collection[str]) -> dict[str, tuple[list[Span], list[Span]]]:
-    """By resolved path, the spans of a file that enumerate searched, and those in which it heard one of the `names`."""
-    files: defaultdict[str, list[Stretch]] = defaultdict(list)
-    for table in tables:
-        for path, parts in read_stretches(table, Path(), Selection()).files.items():
-            files[path] += parts
-    heard = {name for parts in files.values() for part in parts for name in part.sources}
-    masking = {name for name in heard if label_key(name) in map(label_key, names)}
-    if tables and not masking:
-        log.warning(
-            "%s has no %s; its sources are %s", tables[0], " or ".join(names), ", ".join(sorted(heard)) or "none"
-        )
-    return {
-        path: (
-            union((part.start_s, part.end_s) for part in parts),
-            union((part.start_s, part.end_s) for part in parts if masking.intersection(part.sources)),
-        )
-        for path, parts in files.items()
-    }
 
 
 def _warn_of_zones(recordings: Iterable[_Searched], sites: Sequence[str]) -> None:

@@ -8,6 +8,8 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from birdhmm.io.output.files import replacing, scratch_beside
 
 log = logging.getLogger(__name__)
@@ -62,7 +64,7 @@ def _write_sheet(book: Any, sheet: Sheet, head: Sequence[Sequence[object]]) -> N
         page.set_column(column, column, min(_MAX_WIDTH, 3 + max(len(str(cell or "")) for cell in cells)))
         page.write_string(0, column, cells[0], bold)
     line = 0
-    for line, row in enumerate(sheet.rows, 1):
+    for line, row in enumerate(tqdm(sheet.rows, desc=sheet.name, unit=" rows", disable=None, delay=1), 1):
         for column, value in enumerate(row):
             if isinstance(value, int | float):
                 page.write_number(line, column, value)
