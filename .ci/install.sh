@@ -4,7 +4,7 @@
 #   install.sh --how-tos [FOLDER]  the how-tos alone, with the birdhmm on the PATH; their files stay in a new FOLDER
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-how_tos=(find-a-bird discover many-species count-sources recipes cluster) # in this order, as each uses the files of earlier ones
+how_tos=(find-a-bird discover history many-species count-sources recipes cluster) # in this order, as each uses the files of earlier ones
 if [[ $# != 0 && ($1 != --how-tos || $# -gt 2) ]]; then
   echo "usage: $0 [--how-tos [FOLDER]]" >&2
   exit 2
@@ -73,10 +73,11 @@ rm -rf "$scratch/clone"
   mkdir "$scratch/readme"
   cd "$scratch/readme"
   birdhmm simulate --species 2 --recordings 2 --seconds 4 -o examples
-  cp -R examples/synthetic-02 season
-  blocks bash README.md | grep '^birdhmm ' | bash -eux
-  grep -q ',synthetic-02,' events.csv
-  test -s report.html
+  mkdir season
+  cp examples/synthetic-02/bird-01.wav season/20240501_053000.wav
+  echo path,start_s,end_s,species,verdict >verdicts.csv # review waits for a person; the tests drive it in a browser
+  blocks bash README.md | grep '^birdhmm ' | grep -v '^birdhmm review ' | bash -eux
+  grep -q '^season,2024-05-01,synthetic-02,1,' history.csv
 )
 for page in "${how_tos[@]}" python; do run_page "$page"; done
 

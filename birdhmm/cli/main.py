@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from birdhmm import __version__
-from birdhmm.cli import birds, data, discover, plot, results, review, score, sources, steps
+from birdhmm.cli import birds, data, discover, history, plot, results, review, score, sources, steps
 from birdhmm.core.errors import InputError, UsageError
 
 # Every command, under its heading in --help.
@@ -19,6 +19,7 @@ GROUPS: dict[str, tuple[click.Command, ...]] = {
     "Find birds": (birds.train_command, birds.decode_command, discover.discover_command),
     "Look at and check results": (
         review.review_command,
+        history.history_command,
         results.report_command,
         plot.plot_command,
         score.score_command,

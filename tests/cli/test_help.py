@@ -15,7 +15,7 @@ def test_help_lists_every_command_once_under_its_job_with_its_whole_summary():
     sections = re.findall(r"^(\w.*):\n((?:  .*\n)+)", text, re.MULTILINE)
     groups = {heading: re.findall(r"^  ([a-z-]+)  ", lines, re.MULTILINE) for heading, lines in sections}
     del groups["Options"]
-    assert next(iter(groups.items())) == ("Find birds", ["train", "decode"])
+    assert next(iter(groups.items())) == ("Find birds", ["train", "decode", "discover"])
     assert groups["Count sources"] == ["train-sources", "enumerate"]
     steps = groups["Train step by step (for batch jobs on a cluster)"]
     assert steps[:5] == ["detect", "track", "cluster", "train-hmm", "calibrate"]
