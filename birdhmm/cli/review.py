@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
     metavar="INPUT",
     help="Retrain: what to decode again.  [default: the recordings in RESULTS]",
 )
-@click.option("--top", type=click.IntRange(1), metavar="N", help="Retrain: decode with --top N.")
 @shared_options("overrides", "jobs")
 def review_command(
     sources: tuple[Path, ...],
@@ -33,7 +32,6 @@ def review_command(
     port: int | None,
     no_browser: bool,
     audio: tuple[Path, ...],
-    top: int | None,
     shared: Shared,
 ) -> None:
     """Check candidates by ear, in a browser.
@@ -69,8 +67,8 @@ def review_command(
         raise UsageError(f"{output}: verdicts are a table; name it as in verdicts.csv")
     check_output(output, [*sources, *audio])
     jobs = [f"--jobs={shared.jobs}"] if shared.jobs else []
-    options = [*jobs, *(f"--set={text}" for text in shared.overrides)], [*jobs, *([f"--top={top}"] if top else [])]
-    session = Session(Plan(model, output, Candidates(results), audio, *options))
+    settings = [f"--set={text}" for text in shared.overrides]
+    session = Session(Plan(model, output, Candidates(results), audio, [*jobs, *settings], jobs))
     server, address = listen(session, port)
     try:
         if session.judging and session.judging.table.path != results:

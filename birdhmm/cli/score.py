@@ -58,12 +58,13 @@ def score_command(
       birdhmm score dawn.Table.1.selections.txt events.csv
       birdhmm score verdicts.csv --precision 0.9 -o thresholds.csv
     """
+    from birdhmm.io.inputs.retraining import is_verdict_table
     from birdhmm.io.output.files import write_text
     from birdhmm.io.tables.selection import Selection
     from birdhmm.io.tables.text import stream_table
 
     shared.check_output(output, [reference, *filter(None, [results, against])])
-    if _holds_verdicts(reference):
+    if reference.is_file() and is_verdict_table(reference):
         if count_missing or only_marked or against or shared != Shared():
             raise UsageError("verdicts are scored with --precision, --json and -o alone")
         _score_verdicts(reference, results, precision or DEFAULT_PRECISION, as_json, output)
@@ -72,7 +73,7 @@ def score_command(
         raise InputError(f"{reference}: no such file or folder")
     if results is None or precision:
         raise UsageError(
-            f"{reference}: not verdicts from review, which have a verdict column; "
+            f"{reference}: not verdicts from review, which have path, start_s, end_s, species and verdict; "
             + ("--precision needs them" if results else "score other results as: score REFERENCE RESULTS")
         )
     columns = stream_table(results)[0]  # events have a band, and the tables of enumerate have sources
@@ -102,13 +103,6 @@ def score_command(
         report = score_species(reference, results, shared.selection, against=against, count_missing=count_missing)
         text = species_text
     write_text(output, (json.dumps(report, indent=2) if as_json else text(report, count_missing)) + "\n")
-
-
-def _holds_verdicts(path: Path) -> bool:
-    from birdhmm.io.tables.text import first_lines, possible_headers
-
-    headers = possible_headers(first_lines(path)) if path.is_file() else ()
-    return any({"path", "verdict"} <= set(names) for *_, names in headers)
 
 
 def _score_verdicts(path: Path, results: Path | None, precision: float, as_json: bool, output: Path | None) -> None:

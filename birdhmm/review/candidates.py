@@ -15,18 +15,24 @@ from birdhmm.core.arrays import FloatArray, IntArray
 from birdhmm.core.errors import InputError
 from birdhmm.core.intervals import Interval
 from birdhmm.core.labels import label_key, names_a_species, usual_spellings
-from birdhmm.core.recording import ANY_HZ, CHANNEL, Detection
+from birdhmm.core.recording import ANY_HZ, CHANNEL, Detection, Recording
+from birdhmm.eval.history import mostly_overlap
 from birdhmm.io.audio.clock import time_in
 from birdhmm.io.paths import locate
+from birdhmm.io.tables.best import TOP
+from birdhmm.io.tables.findings import SEARCHED
 from birdhmm.io.tables.places import OWN_TIMES, band_of
+from birdhmm.io.tables.sites import SITE, folder_sites
 from birdhmm.io.tables.text import channel_in, number_in, read_text, stream_table
 from birdhmm.io.tables.verdicts import Verdict, results_id
 
 NO_LABEL = -1
-_TEXTS = ("path", "species", "best_guess", "type", "site", "datetime", "example_path")
-_NUMBERS = ("start_s", "end_s", "duration_s", "confidence", "low_hz", "high_hz", CHANNEL, "hmm", "example_start_s")
+_TEXTS = ("path", "species", "best_guess", "type", SITE, "datetime", "example_path")
+_NUMBERS = (
+    *("start_s", "end_s", "duration_s", "confidence", "low_hz", "high_hz"),
+    *(CHANNEL, "hmm", "example_start_s", *SEARCHED, TOP),
+)
 _SAME_S = 0.0006  # times that differ by less are one time, since results have three decimals
-_MOST_UNEQUAL = 10  # a verdict on a minute of sound does not answer one song in it
 
 Columns = tuple[dict[str, Sequence[str]], dict[str, FloatArray]]  # an empty number is NaN
 
@@ -56,6 +62,7 @@ class Candidates:
         self.end_s = np.where(value["end_s"], value["end_s"], self.start_s + length_s)
         if self.confidence.max(initial=0) > 1:
             raise InputError(f"{path}: confidence must be from 0 to 1, not {self.confidence.max():g}")
+        self.top = int(value[TOP].max(initial=0))  # the N of decode --top, or 0
         self._written, self.file = _coded(texts["path"])
         self.labels, self.label = self._labels()
         self._matches: dict[object, list[int]] = {}
@@ -79,19 +86,32 @@ class Candidates:
     def example(self, row: int) -> tuple[str, float] | None:
         """The file and time of the training example that the table names for a row, or else for its species."""
         paths = self._texts["example_path"]
-        named = row if paths[row] else next((r for r in np.flatnonzero(self.label == self.label[row]) if paths[r]), -1)
-        return (locate(paths[named], Path())[0], float(self._numbers["example_start_s"][named])) if named >= 0 else None
+        for named in (row, *([] if paths[row] else np.flatnonzero(self.label == self.label[row]).tolist())):
+            if paths[named]:
+                return locate(paths[named], Path())[0], float(self._numbers["example_start_s"][named])
+        return None
 
-    def recordings(self) -> list[tuple[str, int]]:
-        """Each file and channel that the table names, with or without a candidate."""
-        pairs = dict.fromkeys(zip(self.file.tolist(), self._numbers[CHANNEL].astype(int).tolist(), strict=True))
-        return [(locate(self._written[file], Path())[0], channel) for file, channel in pairs]
+    def highest_hz(self, row: int) -> float:
+        """How high nearly all the boxes with this row's label reach."""
+        return float(np.quantile(self._numbers["high_hz"][self.label == self.label[row]], 0.9))
+
+    def recordings(self) -> list[Recording]:
+        """What was searched, with or without a candidate: each file or stretch, with its channel and stated site."""
+        numbers = (self._numbers[name].tolist() for name in (*SEARCHED, CHANNEL))
+        searched = dict.fromkeys(zip(self._texts["path"], self._texts[SITE], *numbers, strict=True))
+        return [
+            Recording(
+                locate(path, Path())[0], "", "", start_s, end_s or None, {SITE: site, CHANNEL: f"{n:g}" * bool(n)}
+            )
+            for path, site, start_s, end_s, n in searched
+        ]
 
     @cached_property
     def sites(self) -> tuple[list[str], IntArray]:
         """The names, and each row's. A site is the `site` column, or else the name of the recording's folder."""
-        folders = [os.path.basename(os.path.dirname(path.replace("\\", "/"))) for path in self._written]
-        return _coded([site or folders[n] for site, n in zip(self._texts["site"], self.file.tolist(), strict=True)])
+        stated, paths = self._texts[SITE], self._texts["path"]
+        folders = folder_sites({path for site, path in zip(stated, paths, strict=True) if not site})
+        return _coded(site or folders[path] for site, path in zip(stated, paths, strict=True))
 
     @cached_property
     def days(self) -> IntArray:
@@ -129,10 +149,8 @@ class Candidates:
         if own:
             same = np.isclose(start_s, times.start_s, 0, _SAME_S) & np.isclose(end_s, times.end_s, 0, _SAME_S)
             return rows[same].tolist()
-        shared_s = np.minimum(end_s, times.end_s) - np.maximum(start_s, times.start_s)
-        longer_s = np.maximum(end_s - start_s, times.end_s - times.start_s)
-        shorter_s = np.minimum(end_s - start_s, times.end_s - times.start_s)
-        return rows[(shared_s >= shorter_s / 2) & (shared_s >= longer_s / _MOST_UNEQUAL)].tolist()
+        near = rows[(start_s < times.end_s) & (end_s > times.start_s)].tolist()
+        return [r for r in near if mostly_overlap((self.start_s[r], self.end_s[r]), (times.start_s, times.end_s))]
 
     @cached_property
     def _label_numbers(self) -> dict[str, int]:
@@ -141,10 +159,9 @@ class Candidates:
     @cached_property
     def _rows_by_path(self) -> dict[str, IntArray]:
         """Keyed as `locate` would name each file, but with one look at the disk for each folder."""
-        folder = cache(lambda written: locate(written or ".", Path())[0] if written != "/" else written)
-        real = cache(os.path.realpath)
+        real = cache(lambda folder: os.path.realpath(locate(folder, Path())[0]))
         parts = (os.path.split(path.replace("\\", "/")) for path in self._written)
-        paths, code = _coded([unicodedata.normalize("NFC", os.path.join(real(folder(a)), b)) for a, b in parts])
+        paths, code = _coded([unicodedata.normalize("NFC", os.path.join(real(a), b)) for a, b in parts])
         order = np.argsort(code[self.file], kind="stable")
         edges = np.searchsorted(code[self.file][order], np.arange(len(paths) + 1)).tolist()
         return {path: order[edges[n] : edges[n + 1]] for n, path in enumerate(paths)}

@@ -47,10 +47,12 @@ class Clips:
         self._front_end = read_front_end([model], "model") if model else None
         self._settings = self._front_end.settings if self._front_end else load_settings()
 
-    def candidate(self, found: Detection, *, context: bool, tight: bool = False) -> dict[str, Any]:
-        """A candidate's clip, or its `fault`. A `tight` one has no least length, to suit a small picture."""
-        start_s, seconds = _window(found, _CONTEXT_S if context else _MARGIN_S, 0 if tight else _LEAST_S)
-        return self._clip(found, start_s, seconds, self._top_hz(found))
+    def candidate(self, found: Detection, *, context: bool, type_hz: float | None = None) -> dict[str, Any]:
+        """A candidate's clip, or its `fault`. The examples of a type are cut close, and scaled alike by `type_hz`."""
+        start_s, seconds = _window(found, _CONTEXT_S if context else _MARGIN_S, _LEAST_S if type_hz is None else 0)
+        return self._clip(
+            found, start_s, seconds, self._top_hz(max(type_hz, found.high_hz / _OVER_BOX) if type_hz else found.high_hz)
+        )
 
     def comparison(self, found: Detection, named: tuple[str, float] | None) -> dict[str, Any]:
         """Where the model's HMM matched a candidate, and the training example that the HMM was cut from.
@@ -58,7 +60,7 @@ class Clips:
         Without a model there is no match, and the example is the file and time that the results have `named`.
         """
         recordings, hmms = self._training(found.species)
-        detect, top_hz, match = self._settings.detect, self._top_hz(found), None
+        detect, top_hz, match = self._settings.detect, self._top_hz(found.high_hz), None
         number = max(range(len(hmms)), key=lambda n: (n + 1 == found.hmm, hmms[n].agreement), default=0)
         if hmms and self._front_end and found.end_s - found.start_s < _LONGEST_S:
             try:
@@ -90,8 +92,8 @@ class Clips:
                 return entry.recordings, list(self._model.matcher.species[number]) if self._model.matcher else []
         return [], []
 
-    def _top_hz(self, found: Detection) -> float:
-        wanted_hz = max(_LEAST_TOP_HZ, 1000 * math.ceil(_OVER_BOX * found.high_hz / 1000))
+    def _top_hz(self, high_hz: float) -> float:
+        wanted_hz = max(_LEAST_TOP_HZ, 1000 * math.ceil(_OVER_BOX * high_hz / 1000))
         return min(wanted_hz, self._settings.detect.max_hz)
 
     def _clip(self, found: Detection, start_s: float, seconds: float, top_hz: float) -> dict[str, Any]:

@@ -86,7 +86,13 @@ class Judging:
             new = verdict_on(self.table, answer.row)
             if before and only_open:
                 continue
-            removed += [verdict for verdict in before if verdict not in removed]
+            # An earlier verdict that also answers other candidates stays, and the new one overrules it here.
+            replaced = [
+                v
+                for v in before
+                if not answer.verdict or v.results_id == new.results_id or len(self.table.rows_of(v)) == 1
+            ]
+            removed += [verdict for verdict in replaced if verdict not in removed]
             if not answer.verdict:
                 continue
             drawn = any(v.queue == RANDOM and v.results_id == self.table.id for v in before)

@@ -1,12 +1,13 @@
 """The orders in which candidates are offered. None depends on the verdicts, so a place in a queue stays valid."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
 import numpy as np
 
-from birdhmm.core.arrays import IntArray
+from birdhmm.core.arrays import FloatArray, IntArray
 from birdhmm.core.errors import chosen
 from birdhmm.eval.precision import stratified_order
 from birdhmm.review.candidates import NO_LABEL, Candidates
@@ -45,7 +46,7 @@ class Queues:
         if (query.first_day or query.last_day) and query.queue != RANDOM:
             first, last = (query.first_day or date.min).toordinal(), (query.last_day or date.max).toordinal()
             kept &= (table.days >= first) & (table.days <= last)
-        keys = {
+        keys: dict[str, Callable[[], FloatArray | IntArray]] = {
             "best": lambda: -table.confidence,
             "uncertain": lambda: np.abs(table.confidence - _EVEN_ODDS),
             DAILY: lambda: self._daily_rank - table.confidence / 2,

@@ -15,9 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from birdhmm.core.errors import InputError
-from birdhmm.core.recording import CHANNEL
 from birdhmm.io.output.files import scratch_beside
-from birdhmm.io.tables.text import write_table
+from birdhmm.io.tables.manifest import write_manifest
 from birdhmm.review.candidates import Candidates
 
 _BAR = re.compile(r"(.*?): +(\d+)%\|")  # of tqdm
@@ -88,12 +87,13 @@ class Retraining:
     def _run(self) -> None:
         plan, state = self._plan, "failed"
         try:
-            source = ["--from", plan.model] if plan.model else []
+            source: list[str | Path] = ["--from", plan.model] if plan.model else []
             self._command("train", *source, plan.verdicts, *plan.train_options, output=self._model)
             self._step = 2
             with scratch_beside(self._results) as folder:
                 inputs = plan.inputs or [self._manifest(folder / "recordings.csv")]
-                self._command("decode", self._model, *inputs, "--events", *plan.decode_options, output=self._results)
+                options = ["--events", *plan.decode_options, *[f"--top={plan.table.top}"] * bool(plan.table.top)]
+                self._command("decode", self._model, *inputs, *options, output=self._results)
             self._finish(self._model, self._results)
             state = "done"
         except (InputError, OSError) as error:
@@ -103,11 +103,11 @@ class Retraining:
 
     def _manifest(self, path: Path) -> Path:
         named = self._plan.table.recordings()
-        if not (found := [(audio, channel or "") for audio, channel in named if os.path.exists(audio)]):
+        if not (found := [recording for recording in named if os.path.exists(recording.path)]):
             raise InputError(f"none of the recordings in {self._plan.table.path.name} is there to decode")
         if len(found) < len(named):
             self._lines.append(f"warning: {len(named) - len(found)} recordings are missing, and are left out")
-        write_table(path, ("path", CHANNEL), found)
+        write_manifest(path, found)
         return path
 
     def _command(self, *words: str | Path, output: Path) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from datetime import date
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flask import Blueprint, Flask, Response, abort, jsonify, request
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -18,11 +18,15 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from birdhmm.core.errors import InputError
+from birdhmm.review.candidates import Candidates
 from birdhmm.review.judging import Answer
 from birdhmm.review.naming import Action, Naming
 from birdhmm.review.queues import Query
 from birdhmm.review.session import Session
 from birdhmm.stages.verdict_scoring import precision_report
+
+if TYPE_CHECKING:
+    from birdhmm.review.clips import Clips
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 8765
@@ -176,10 +180,11 @@ def _api(session: Session) -> Blueprint:
 
     @api.get("/<table>/clip/<int:row>")
     def clip(table: str, row: int) -> dict[str, Any]:
-        context = "context" in request.args
-        return session.with_clips(
-            table, row, lambda clips, rows: clips.candidate(rows[row], context=context, tight=rows.is_types)
-        )
+        def made(clips: "Clips", rows: Candidates) -> dict[str, Any]:
+            type_hz = rows.highest_hz(row) if rows.is_types else None
+            return clips.candidate(rows[row], context="context" in request.args, type_hz=type_hz)
+
+        return session.with_clips(table, row, made)
 
     @api.get("/<table>/comparison/<int:row>")
     def comparison(table: str, row: int) -> dict[str, Any]:

@@ -63,19 +63,14 @@ class Store:
         when another tab has been at work.
         """
         going, kept = Counter(map(_identity, change.removed)), []
-        paths = {verdict.path for verdict in change.removed}
+        paths = {verdict.path for verdict in (*change.removed, *change.added)}
         for verdict in self.verdicts:
             if verdict.path in paths and going[key := _identity(verdict)]:
                 going[key] -= 1
             else:
                 kept.append(verdict)
-        answered = {(v.path, v.results_id, v.candidate, v.candidate_species, v.channel) for v in change.added}
-        twice = any(
-            v.verdict
-            and v.candidate_species
-            and (v.path, v.results_id, v.candidate, v.candidate_species, v.channel) in answered
-            for v in kept
-        )
+        answered = {_candidate(verdict) for verdict in change.added if verdict.candidate_species}
+        twice = any(v.verdict and v.path in paths and _candidate(v) in answered for v in kept)
         if going.total() or twice or any(self.notes.get(key) != old for key, (old, _) in change.notes.items()):
             raise InputError("that has been changed since, in another tab or in the file")
         if change.removed or change.added:
@@ -92,6 +87,10 @@ class Store:
 def _identity(verdict: Verdict) -> str:
     """All of a verdict but its weight, which moves with the others, and a person's own columns."""
     return repr(replace(verdict, sample_weight=0.0, others={}))
+
+
+def _candidate(verdict: Verdict) -> object:
+    return verdict.results_id, verdict.path, verdict.channel, verdict.candidate_species, verdict.candidate
 
 
 def _stamp(path: Path) -> object:

@@ -9,7 +9,7 @@ import numpy as np
 
 from birdhmm.core.errors import InputError
 from birdhmm.core.labels import label_key, usual_spellings
-from birdhmm.eval.precision import Curve, choose_threshold, precision_curve
+from birdhmm.eval.precision import BAND_EDGES, Curve, choose_threshold, precision_curve
 from birdhmm.io.tables.text import write_table
 from birdhmm.io.tables.verdicts import NO, UNSURE, YES, Verdict, read_verdicts, results_id
 
@@ -80,8 +80,11 @@ def _species(name: str, verdicts: Sequence[Verdict], precision: float) -> dict[s
     if not choice.more:
         return {**row, "advice": f"no threshold reaches {100 * precision:g}% so far; retrain, or ask for less"}
     advice = f"needs {'about' if sample else 'at least'} {choice.more} more from the random sample"
-    if sample and (weights == 1).all():  # as far as is known, every candidate has a verdict
-        advice += "; if none is left, decode more audio"
+    # Once every band has a verdict, the weights add up to the number of candidates.
+    if (len(sample) >= len(BAND_EDGES) - 1 or set(weights) == {1}) and (
+        left := round(weights.sum()) - len(sample)
+    ) < choice.more:
+        advice += f", which has {left or 'none'} left; decode more audio"
     return {**row, "advice": advice}
 
 

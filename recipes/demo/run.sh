@@ -72,4 +72,6 @@ if stage 8 "Find each song of the new birds, and show why"; then
   add_jobs 1 why birdhmm plot model.h5 events.csv -o why.png
   run_queue_here
   echo "The songs are in $exp/events.csv. Open $exp/report.html to look and listen."
+  echo "To check the songs by ear in the review app, run:"
+  printf '  %q review %q %q -o %q\n' "$(command -v birdhmm)" "$exp/model.h5" "$exp/events.csv" "$exp/verdicts.csv"
 fi

@@ -47,7 +47,7 @@ function show(name) {
 
 function drawStatus() {
   if (!showing) return;
-  const counts = Object.entries(server.status.counts).map(([verdict, n]) => html("b", { class: verdict }, `${n} ${verdict}`));
+  const counts = ["yes", "no", "unsure"].map((verdict) => html("b", { class: verdict }, `${server.status.counts[verdict]} ${verdict}`));
   fill($("#tally"), counts, `${server.pending ? "saving to" : "saved in"} ${overview.verdicts}`);
   $("#news").hidden = !isOutdated();
   retrain.draw();

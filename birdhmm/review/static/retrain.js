@@ -18,7 +18,8 @@ export function show() {
 }
 
 export function draw() {
-  const { obstacle, counts, retraining } = server.status, running = retraining?.state === "running";
+  const { counts, retraining } = server.status, running = retraining?.state === "running";
+  const obstacle = server.pending ? "" : server.status.obstacle; // the verdict on its way may be the first
   watched = running || (watched && retraining.state === "failed");
   const run = watched ? retraining : null, failed = run?.state === "failed";
   let title = `${verb} on the verdicts so far`;

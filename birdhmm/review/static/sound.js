@@ -58,7 +58,7 @@ export async function play(clip, box, plots, whole = false) {
     const share = Math.min(last, first + (output.currentTime - began) * speed) / clip.seconds;
     plots().forEach((plot, n) => {
       lines[n] ??= html("i", { class: "playhead" });
-      lines[n].style.left = `${100 * share}%`;
+      lines[n].style.transform = `translateX(${share * (plot?.clientWidth ?? 0)}px)`;
       if (lines[n].parentNode !== plot) plot?.append(lines[n]);
     });
     requestAnimationFrame(follow);

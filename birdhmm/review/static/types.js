@@ -13,9 +13,10 @@ const current = () => page?.types[at];
 const example = () => current()?.examples[cursor];
 const examplesOf = (type) => (type.dismissed ? [] : type.examples);
 
-/** Load the page again, and go to this type if it is there. */
-export async function refresh(type = current()?.type) {
-  page = await afterChanges(() => get("types", { start }));
+/** Load the page again, and go to the `wanted` type if it is there. By default, stay on the current one. */
+export async function refresh(wanted) {
+  const answer = await afterChanges(() => get("types", { start })), type = wanted === undefined ? current()?.type : wanted;
+  page = answer;
   if (!page.types.length && start) return turn(-1);
   const found = page.types.findIndex((own) => own.type === type);
   go(found < 0 ? at : found, cursor);

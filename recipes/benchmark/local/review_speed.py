@@ -1,0 +1,96 @@
+"""How much longer review takes to open 100,000 candidates than 100, as whole processes.
+
+Usage: python recipes/benchmark/local/review_speed.py
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+import numpy as np
+
+from birdhmm.io.audio.wav import write_wav
+from birdhmm.io.tables.text import write_table
+from birdhmm.stages.result_tables import Events
+
+SIZES, ROUNDS = (100, 100_000), 3
+A_FILE, SITES, SPECIES = 50, 20, 10
+FILE_S, RATE_HZ = 60, 24_000
+MOMENTS = ("the first page's candidates", "and its 12 spectrograms and sounds", "saving one verdict")
+
+
+def write_events(folder: Path, count: int) -> Path:
+    """A table with every column of decode's. Its recordings are links to one file of noise."""
+    rng, rows = np.random.default_rng(0), []
+    write_wav(folder / "noise.wav", rng.normal(0, 0.1, FILE_S * RATE_HZ), RATE_HZ, "PCM_16")
+    for file in range(count // A_FILE):
+        began = datetime(2024, 5, 1, 5) + timedelta(days=file // SITES)
+        path = folder / f"site-{file % SITES}/{began:%Y%m%d_%H%M%S}.wav"
+        path.parent.mkdir(exist_ok=True)
+        path.symlink_to(folder / "noise.wav")
+        for second in range(A_FILE):
+            species, confidence = f"Species {rng.integers(SPECIES)}", rng.random()
+            cells = {
+                **{
+                    "path": path,
+                    "start_s": f"{second:.3f}",
+                    "end_s": f"{second + 2:.3f}",
+                    "low_hz": 3000,
+                    "high_hz": 6000,
+                },
+                **{"species": species if confidence > 0.5 else "unknown", "best_guess": species, "notes": 5},
+                **{"confidence": f"{confidence:.4f}", "datetime": (began + timedelta(seconds=second)).isoformat()},
+                **{"hmm": 1, "match_z": 5.5, "example_path": folder / "noise.wav", "example_start_s": "1.000"},
+                **{"recording_start_s": "0.000", "recording_end_s": f"{FILE_S:.3f}"},
+            }
+            rows.append([cells.get(name, "") for name in Events.columns])
+    write_table(folder / "events.csv", Events.columns, rows)
+    return folder / "events.csv"
+
+
+def seconds_to_open(events: Path) -> tuple[float, float, float]:
+    """The time of each of MOMENTS, with the requests that the page makes. The first two count from the start."""
+    verdicts, opener = events.with_name("verdicts.csv"), build_opener(ProxyHandler({}))
+    verdicts.unlink(missing_ok=True)
+    command = [sys.executable, "-m", "birdhmm", "review", str(events), "-o", str(verdicts), "--no-browser", "--port=0"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            address = next(iter(server.stdout or ())).strip()
+
+            def ask(path: str, body: object = None) -> Any:
+                data = json.dumps(body).encode() if body else None
+                with opener.open(Request(f"{address}api/{path}", data, {"Content-Type": "application/json"})) as answer:
+                    return json.load(answer)
+
+            table = ask("overview")["results"]["id"]
+            items, listed = ask(f"{table}/page")["items"], time.perf_counter()
+            if not all("picture" in ask(f"{table}/clip/{item['row']}") for item in items):
+                sys.exit("error: a candidate has no spectrogram")
+            shown = time.perf_counter()
+            ask(f"{table}/verdicts", {"answers": [{"row": items[0]["row"], "verdict": "yes"}]})
+            return listed - start, shown - start, time.perf_counter() - shown
+        finally:
+            server.terminate()
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch:
+        tables = [write_events(Path(scratch, str(size)), size) for size in SIZES]
+        seconds = np.array([[seconds_to_open(table) for table in tables] for _ in range(ROUNDS)])
+    for moment, (few, many) in zip(MOMENTS, seconds.T, strict=True):
+        times = f"{statistics.median(few):.3f} s for {SIZES[0]}, {statistics.median(many):.3f} s for {SIZES[1]:,}"
+        print(
+            f"{moment}: {times}; ratio {statistics.median(many / few):.2f} ({min(many / few):.2f} to {max(many / few):.2f})"
+        )
+
+
+if __name__ == "__main__":
+    main()
