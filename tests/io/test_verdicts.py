@@ -42,6 +42,7 @@ def test_a_spreadsheets_table_with_typed_verdicts_is_read(tmp_path):
         ("a.wav,1,2,Wren,yse,", "line 2: verdict must be yes, no or unsure, not yse"),
         ("a.wav,1,2,,yes,", "line 2: a verdict, but no species"),
         ("a.wav,2,1,Wren,yes,", "line 2: end_s"),
+        ("a.wav,,2,Wren,yes,", "line 2: an end, but no start_s"),
         (",1,2,Wren,yes,", "line 2: no path"),
         ("a.wav,1,2,Wren,yes,90", "line 2: confidence must be from 0 to 1"),
     ],

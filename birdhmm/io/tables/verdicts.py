@@ -124,6 +124,8 @@ def results_id(path: Path) -> str:
 
 def _interval(row: Row, columns: TimeColumns) -> Interval:
     start_s, end_s = columns.stretch(row)
+    if end_s and row.cells.get(columns.start) == "":
+        raise InputError(f"{row.where}: an end, but no {columns.start}")
     return Interval(start_s, end_s or math.inf)
 
 

@@ -34,7 +34,7 @@ export function plot(clip, box, { match = null, small = false, path = "" } = {})
     const [left, right, low, high] = [x(box[0]), x(box[1]), y(box[2]), y(box[3])].map((share) => UNITS * clamp(share, 0, 1));
     drawing.append(svg("rect", { x: left, y: UNITS - high, width: right - left, height: high - low }));
   }
-  const kHz = ticks(0, clip.top_hz / 1000, small ? 5 : 8).filter((k) => k && y(1000 * k) < (small ? 0.93 : 0.98));
+  const kHz = ticks(0, clip.top_hz / 1000, small ? 5.5 : 8).filter((k) => k && y(1000 * k) < (small ? 0.93 : 0.98));
   return html(
     "div",
     { class: "plot" },

@@ -38,13 +38,15 @@ export function draw() {
   if (log.textContent !== lines) fill(log, lines).scrollTop = log.scrollHeight;
   bar.hidden = $("#retrain-stop").hidden = !running;
   log.hidden = !lines;
-  $("#retrain-start").hidden = running || Boolean(obstacle);
-  $("#retrain-start").firstChild.data = failed ? "Try again " : "Start ";
+  const start = $("#retrain-start"), wasHidden = start.hidden;
+  start.hidden = running || Boolean(obstacle);
+  start.firstChild.data = failed ? "Try again " : "Start ";
+  if (dialog.open && wasHidden !== start.hidden) (start.hidden ? $("#retrain-close") : start).focus();
   fill($("#retrain-button span"), running ? `${verb}ing: step ${run.step} of 2…` : failed ? `${verb}ing failed` : verb);
   $("#retrain-button").classList.toggle("no", failed);
 }
 
 const send = (path) => afterChanges(() => post(path)).catch((error) => (dialog.close(), warn(error.message)));
 
-$("#retrain-start").addEventListener("click", () => send("retrain").then(() => $("#retrain-close").focus()));
+$("#retrain-start").addEventListener("click", () => send("retrain"));
 $("#retrain-stop").addEventListener("click", () => send("stop"));

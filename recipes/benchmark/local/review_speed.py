@@ -87,9 +87,8 @@ def main() -> None:
         seconds = np.array([[seconds_to_open(table) for table in tables] for _ in range(ROUNDS)])
     for moment, (few, many) in zip(MOMENTS, seconds.T, strict=True):
         times = f"{statistics.median(few):.3f} s for {SIZES[0]}, {statistics.median(many):.3f} s for {SIZES[1]:,}"
-        print(
-            f"{moment}: {times}; ratio {statistics.median(many / few):.2f} ({min(many / few):.2f} to {max(many / few):.2f})"
-        )
+        ratios = many / few
+        print(f"{moment}: {times}; ratio {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
 
 
 if __name__ == "__main__":
