@@ -7,7 +7,7 @@ from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.fitting import adapted
 from birdhmm.species.confidence.model import Confidence
 from birdhmm.species.confidence.priors import blend_of, prior_confidence
-from birdhmm.species.confidence.thresholds import lowered_for_examples, raised_for_out_of_set
+from birdhmm.species.confidence.thresholds import best_f_thresholds, lowered_for_examples, raised_for_out_of_set
 from birdhmm.species.confidence.trials import Condition, Trial, song_bags
 from birdhmm.species.songs.features import SONG_FEATURES
 
@@ -58,7 +58,7 @@ def test_thresholds_rise_until_few_out_of_set_birds_are_named():
 
 def test_a_threshold_falls_only_for_a_species_whose_own_examples_it_would_leave_unnamed():
     some = bags(20, [[9, 9], [2, 2]])
-    strong, weak = lowered_for_examples(PRIOR, some).thresholds
+    strong, weak = lowered_for_examples(PRIOR, some, [True, True]).thresholds
     own = logistic(some.logits(PRIOR.weights))[some.present & (some.species == 1)]
     assert strong == 0.5 > own.min() > weak
 
@@ -76,3 +76,22 @@ def test_a_small_model_with_no_background_asks_more_of_a_song_for_each_species_t
 
     assert threshold(4) > threshold(1) > threshold(30)
     assert threshold(4, background=True) < threshold(1)
+
+
+def trials_of_one_species(votes, truth, condition=Condition.RECORDED):
+    rows = (np.array([[0.0, vote]]) for vote in votes)
+    return [Trial(0, condition, np.int8([truth]), False, np.zeros(1, int), row, np.empty(0)) for row in rows]
+
+
+def test_one_weak_example_lowers_the_threshold_if_it_was_marked_and_not_if_it_is_a_whole_recording():
+    prior = Confidence(PRIOR.weights[:1], PRIOR.thresholds[:1])
+    examples = song_bags(trials_of_one_species([2, 6, 6, 6, 6, 6], 1), np.ones(6), FEW)
+    assert lowered_for_examples(prior, examples, [True]).thresholds[0] < logistic(np.array(2 - 3))
+    assert lowered_for_examples(prior, examples, [False]).thresholds[0] == 0.5
+
+
+@pytest.mark.parametrize(("condition", "falls"), [(Condition.RECORDED, True), (Condition.SYNTHETIC, False)])
+def test_only_real_negatives_can_show_that_a_lower_threshold_is_safe(condition, falls):
+    trials = trials_of_one_species([2, 2.5, 3, 4], 1) + trials_of_one_species([-5] * 4, 0, condition)
+    [found] = best_f_thresholds(PRIOR.weights[:1], song_bags(trials, np.ones(8), FEW), PRIOR.thresholds[:1])
+    assert (found < 0.5) == falls

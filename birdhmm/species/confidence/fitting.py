@@ -24,7 +24,7 @@ _ITERATIONS = 60
 def fit_confidences(
     held_out: Sequence[Trial],
     trained_on: Sequence[Trial],
-    species: int,
+    marked: Sequence[bool],
     blend: FloatArray,
     settings: ClassifierSettings,
 ) -> tuple[Confidence, Confidence]:
@@ -33,11 +33,11 @@ def fit_confidences(
     Args:
         held_out: trials of models that were not trained on the audio. With none, the weights are the prior's.
         trained_on: trials of the final model on its own training recordings. They can only lower thresholds.
-        species: their number.
+        marked: for each species, whether a person chose stretches or boxes of it.
         blend: the model's share of each kind of prior.
     """
-    songs = prior_confidence("songs", SONG_FEATURES, blend, species)
-    recordings = prior_confidence("recordings", RECORDING_FEATURES, blend, species)
+    songs = prior_confidence("songs", SONG_FEATURES, blend, len(marked))
+    recordings = prior_confidence("recordings", RECORDING_FEATURES, blend, len(marked))
     if held_out:
         weights = _trial_weights(held_out)
         songs = adapted(songs, song_bags(held_out, weights, blend), SONG_FEATURES)
@@ -47,8 +47,8 @@ def fit_confidences(
         )
     if trained_on:
         even = np.ones(len(trained_on))
-        recordings = lowered_for_examples(recordings, recording_bags(trained_on, even, blend, songs))
-        songs = lowered_for_examples(songs, song_bags(trained_on, even, blend))
+        recordings = lowered_for_examples(recordings, recording_bags(trained_on, even, blend, songs), marked)
+        songs = lowered_for_examples(songs, song_bags(trained_on, even, blend), marked)
     return recordings, songs
 
 

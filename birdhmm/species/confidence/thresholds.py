@@ -1,5 +1,7 @@
 """Three rules that move each species' threshold, in the order in which they are applied."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray
@@ -16,17 +18,23 @@ _UNSEEN_ALARMS, _UNSEEN_DECAY = np.array([0, 0.3, 0.3, 0.3]), 0.7
 _MOVE_COST = np.array([0.15, 0.005, 0.005, 0.005])
 _HIT_SOFTNESS, _ALARM_SOFTNESS = 1.0, 0.7  # in logits: a trial near a threshold counts partly on either side
 _MIN_THRESHOLD, _MAX_THRESHOLD = 0.1, 0.95
-_UNNAMED_EXAMPLES, _EXAMPLE_MARGIN = 0.1, 0.5  # a few examples may be mislabelled; the margin is in logits
+# The share of training examples that may stay unnamed: of those that a person marked, and of whole recordings, which
+# may hold little or none of the usual song.
+_UNNAMED_MARKED, _UNNAMED_WHOLE = 0.1, 0.25
+_EXAMPLE_MARGIN = 0.5  # in logits
 
 
 def best_f_thresholds(weights: FloatArray, bags: Bags, thresholds: FloatArray) -> FloatArray:
-    """Move each of `thresholds` towards where its species' trials have the best smoothed F-measure."""
+    """Move each of `thresholds` towards where its species' trials have the best smoothed F-measure.
+
+    One stays if its only negatives are synthetic, as they say nothing of the other birds that it would let in.
+    """
     logits, found = bags.logits(weights), thresholds.copy()
     unseen, move_cost = _UNSEEN_ALARMS @ bags.blend, np.prod(_MOVE_COST**bags.blend)
     alarm_weight = _ABSENT_FOR_EACH_PRESENT * bags.odds
     for species, threshold in enumerate(thresholds):
         present, absent = ((bags.species == species) & (bags.present == truth) for truth in (True, False))
-        if present.any() and absent.any():
+        if present.any() and absent.any() and bags.has_negatives[species]:
             levels = np.log(threshold / (1 - threshold)) + _STEPS[:, None]
             hits = logistic((logits[present] - levels) / _HIT_SOFTNESS) @ bags.weight[present]
             alarms = logistic((logits[absent] - levels) / _ALARM_SOFTNESS) @ bags.weight[absent] * alarm_weight
@@ -47,11 +55,15 @@ def raised_for_out_of_set(confidence: Confidence, bags: Bags, share: float) -> C
     return Confidence(confidence.weights, np.maximum(confidence.thresholds, least))
 
 
-def lowered_for_examples(confidence: Confidence, bags: Bags) -> Confidence:
-    """Lower any threshold at which a species' own training examples, given as `bags`, would go unnamed."""
+def lowered_for_examples(confidence: Confidence, bags: Bags, marked: Sequence[bool]) -> Confidence:
+    """Lower any threshold at which a species' own training examples, given as `bags`, would go unnamed.
+
+    `marked` says for each species whether a person chose stretches or boxes of it.
+    """
     logits, thresholds = bags.logits(confidence.weights), confidence.thresholds.copy()
     for species in np.unique(bags.species[bags.present]):
-        weakest = np.quantile(logits[bags.present & (bags.species == species)], _UNNAMED_EXAMPLES, method="lower")
+        share = _UNNAMED_MARKED if marked[species] else _UNNAMED_WHOLE
+        weakest = np.quantile(logits[bags.present & (bags.species == species)], share, method="lower")
         most = max(_MIN_THRESHOLD, round(float(logistic(weakest - _EXAMPLE_MARGIN)), 2))
         thresholds[species] = min(thresholds[species], most)
     return Confidence(confidence.weights, thresholds)

@@ -42,7 +42,7 @@ def find_sounds(snr: Snr, settings: Settings) -> Iterator[Sound]:
     sounding = level_db > np.maximum(
         wanted.min_snr_db - _HYSTERESIS_DB, ndimage.maximum_filter(level_db, _NEARBY) - _RANGE_DB
     )
-    sounding[:, : int(max(0, snr_band_of(np.array(wanted.min_hz), settings.detect))) // _POOL] = False
+    sounding[:, : max(0, int(snr_band_of(np.array(wanted.min_hz), settings.detect))) // _POOL] = False
     joined = ndimage.maximum_filter(sounding, (1 + round(wanted.max_pause_s / cell_s), _JOINED_BANDS))
     labels = ndimage.label(joined)[0] * sounding
     for label, region in enumerate(ndimage.find_objects(labels), 1):

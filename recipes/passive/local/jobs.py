@@ -8,7 +8,7 @@ from tables import read_rows, write_rows
 
 Rows = list[dict[str, str]]
 ONE_EXAMPLE = ("turaco", "boobook", "ovenbird", "synthetic")  # tasks whose tests come from other recordings
-REVIEWED_POSITIVES = 40  # a task with so many also has a simulated review
+REVIEWED_POSITIVES = 40  # a task with so many has a simulated review of draw 2, which chose no setting
 
 
 def write(name: str, **manifests: Rows) -> None:
@@ -35,7 +35,8 @@ for task, draw in sorted({(row["task"], row["draw"]) for row in tasks}):
     write(f"five/{task}-{draw}", train=examples + background, test=test, files=files)
     if task in ONE_EXAMPLE:
         write(f"one/{task}-{draw}", train=examples[:1], test=test)
-    if task == "synthetic" or sum(row["species"] != "background" for row in test) >= REVIEWED_POSITIVES:
+    positives = sum(row["species"] != "background" for row in test)
+    if draw == "2" and (task == "synthetic" or positives >= REVIEWED_POSITIVES):
         write(f"review/{task}-{draw}", train=examples[:1], test=test)
 
 songs = read_rows(passive / "individuals.csv")

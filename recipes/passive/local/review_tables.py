@@ -48,27 +48,18 @@ def above_threshold(folder: Path) -> list[float]:
 
 
 def rounds_table() -> str:
-    tasks = defaultdict(list)
-    for folder in folders:
-        tasks[folder.name.rpartition("-")[0]].append(folder)
-    scores = {task: [[average_precision(f, k) for f in own] for k in range(3)] for task, own in tasks.items()}
-    above = {task: [above_threshold(folder) for folder in own] for task, own in tasks.items()}
-    rows = []
-    for task, own in above.items():
-        pooled = [value for values in own for value in values]
-        precision = f"{mean(pooled):.1f} of {len(pooled)}" if pooled else "-"
-        rows.append(
-            [task, *(f"{mean(aps):.2f}" for aps in scores[task]), f"{sum(map(bool, own))} of {len(own)}", precision]
-        )
-    means = (resampled(mean, [own[k] for own in scores.values()]) for k in range(3))
+    scores = [[average_precision(folder, rounds) for rounds in range(3)] for folder in folders]
+    above, rows = [*map(above_threshold, folders)], []
+    for folder, own, values in zip(folders, scores, above, strict=True):
+        precision = f"{mean(values):.1f} of {len(values)}" if values else "no threshold"
+        rows.append([folder.name.rpartition("-")[0], *(f"{score:.2f}" for score in own), precision])
+    means = (resampled(mean, [[own[rounds]] for own in scores]) for rounds in range(3))
     cells = [results.add("default", "review", f"{k} rounds", "ap", figure, digits=2) for k, figure in enumerate(means)]
-    chosen = [values for own in above.values() for values in own if values]
-    pooled_cell = results.add(
-        "default", "review", "threshold", "precision", resampled(mean, chosen) if chosen else None
+    pooled = resampled(mean, [*filter(None, above)]) if any(above) else None
+    rows.append(["all", *cells, results.add("default", "review", "threshold", "precision", pooled)])
+    return markdown(
+        ["task", "AP from one example", "after 10 verdicts", "after 20", "% right above the threshold"], rows
     )
-    rows.append(["all", *cells, f"{len(chosen)} of {len(folders)}", pooled_cell])
-    header = ["AP from one example", "after 10 verdicts", "after 20", "draws with a threshold", "% right above it"]
-    return markdown(["task", *header], rows)
 
 
 def singers() -> str:
@@ -114,7 +105,7 @@ write_page(
     "review.md",
     "# Review, and discovery",
     "Written by `recipes/passive/run.sh`; `docs/recipes.md` gives the protocols. "
-    "Brackets hold 95% intervals, from resampling tasks or draws."
+    "Brackets hold 95% intervals, from resampling tasks."
     + " **All of this audio is SYNTHETIC.**"
     * (audio == "synthetic"),
     f"## Learning from verdicts, and a threshold for {PRECISION:.0%} precision",
