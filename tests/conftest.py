@@ -1,6 +1,7 @@
 import contextlib
 import io
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,3 +84,21 @@ def sounds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sounds")
     birdhmm("simulate", "--sounds", "--recordings", 8, "-o", folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver = shutil.which("chromedriver")
+    if not os.environ.get("BIRDHMM_NEED_BROWSER"):
+        pytest.importorskip("selenium", reason="the browser test needs the extra birdhmm[browser]")
+        if not driver:
+            pytest.skip("the browser test needs Chromium and chromedriver")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    for flag in ("--headless", "--disable-background-networking", "--disable-dev-shm-usage", "--mute-audio"):
+        options.add_argument(flag)
+    if os.geteuid() == 0:  # Chromium does not start as root otherwise
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome

@@ -19,7 +19,6 @@ from birdhmm.cli.options import (
     shared_options,
     verdicts_files,
 )
-from birdhmm.cli.score import score_command as score_command  # until cli/main.py names cli.score
 from birdhmm.cli.text import info_text
 from birdhmm.core.errors import UsageError
 

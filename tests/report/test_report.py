@@ -1,6 +1,5 @@
 """The page, and its behaviour in a real browser where Chromium and its driver are installed."""
 
-import os
 import shutil
 from datetime import datetime
 
@@ -27,24 +26,6 @@ def pages(corpus, tmp_path_factory):
     birdhmm("report", folder / "m.h5", "-j1", "-o", folder / "model.html")
     birdhmm("report", folder / "m.h5", folder / "e.csv", "-j1", "-o", folder / "results.html")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = shutil.which("chromedriver")
-    if not os.environ.get("BIRDHMM_NEED_BROWSER"):
-        pytest.importorskip("selenium", reason="the browser test needs the extra birdhmm[browser]")
-        if not driver:
-            pytest.skip("the browser test needs Chromium and chromedriver")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    for flag in ("--headless", "--disable-background-networking", "--disable-dev-shm-usage", "--mute-audio"):
-        options.add_argument(flag)
-    if os.geteuid() == 0:  # Chromium does not start as root otherwise
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
 
 
 def seconds_of(browser, player):

@@ -12,7 +12,6 @@ import pytest
 from birdhmm.review.server import listen
 from tests.conftest import birdhmm
 from tests.helpers import rows
-from tests.report.test_report import browser as browser  # the fixture
 from tests.review.conftest import AWKWARD, saved, session_on
 
 ENTER, ESCAPE, LEFT, RIGHT, DOWN = "\ue007", "\ue00c", "\ue012", "\ue014", "\ue015"  # WebDriver's codes
