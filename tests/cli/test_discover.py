@@ -29,7 +29,8 @@ def season(tmp_path_factory):
 def test_each_song_gets_a_row_and_types_rank_by_how_often_they_recur(season, tmp_path):
     for jobs in (1, 2):
         birdhmm("discover", season, "-j", jobs, "-o", tmp_path / f"{jobs}.csv")
-    assert (text := (tmp_path / "1.csv").read_text()) == (tmp_path / "2.csv").read_text()
+    text = (tmp_path / "1.csv").read_text()
+    assert text == (tmp_path / "2.csv").read_text()
     assert text.startswith("path,start_s,end_s,type,low_hz,high_hz,")
     found = rows(text)
     assert [row["type"] for row in found] == [{"common": "1", "same band": "2", "owl": "3"}.get(s, "") for s in SINGERS]

@@ -16,6 +16,7 @@ from birdhmm.core.errors import InputError
 from birdhmm.io.output.files import replacing
 
 MAX_TABLE_BYTES = 200_000_000  # a table's text is held in memory
+csv.field_size_limit(MAX_TABLE_BYTES)  # one cell lists all the gaps of a triggered recording
 _HEADER_LINES, _HEADER_BYTES = 50, 20_000  # how far into a file its header is looked for
 _FORMULA = re.compile(r"""['"]*[=+\-@\t\r]""")  # how a cell begins that a spreadsheet would run
 # A number that is passed on as text, as by merge, stays a number unless its column holds names.

@@ -14,7 +14,7 @@ from birdhmm.simulate.song import SAMPLE_RATE_HZ, Syllable, invent_repertoire, r
 
 WINDOW_S = 4
 folder, rng = Path(sys.argv[-1]).parent, np.random.default_rng(0)
-first, second, stranger = (invent_repertoire(rng, 3) for _ in range(3))
+first, second, neighbour = (invent_repertoire(rng, 3) for _ in range(3))
 
 
 def song(repertoire: list[Syllable], seconds: float, *, snr_db: float = 60) -> FloatArray:
@@ -27,7 +27,7 @@ def saved(name: str, samples: FloatArray) -> str:
     return name
 
 
-site = song(stranger, 20, snr_db=-8)
+site = song(neighbour, 20, snr_db=-8)
 saved("cornell/SSW1.wav", site)
 close = [
     {"path": Path(saved(f"close/{name}-{fold}.wav", song(own, 7, snr_db=25))).name, "species": name, "fold": str(fold)}
