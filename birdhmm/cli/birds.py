@@ -85,7 +85,10 @@ def train_command(
     write_model(output, front_end, model)
     syllables = sum(len(entry.syllables) for entry in model.species)
     used = sum(len(entry.recordings) for entry in model.species)
-    log.info("%s: %d species and %d syllables, from %d recordings", output, len(model.species), syllables, used)
+    learnt = f"{len(model.matcher.hmms)} matcher HMMs and " if model.matcher else ""
+    log.info(
+        "%s: %d species, with %s%d syllable HMMs, from %d examples", output, len(model.species), learnt, syllables, used
+    )
 
 
 def _front_end_from(model: Path, shared: Shared) -> FrontEnd:
@@ -173,6 +176,8 @@ def decode_command(
     known = [entry.species for entry in model.species]
     names = [name for text in species for name in ([text] if text in known else text.split(","))]
     decoder = Decoder(model, settings, [*names, *(read_names(species_file) if species_file else [])])
+    if events and not decoder.scorer.gives_events:
+        raise UsageError(f"decode.scorer={settings.decode.scorer} gives no events")
     answers: ResultTable
     if events:
         answers = BestEvents(decoder, top) if top else Events(decoder)

@@ -84,6 +84,8 @@ def review_command(
         session.stop_retraining()
     with session.lock:  # so that a verdict on its way to the disk gets there
         log.info("%s: %d verdicts; the same command carries on", output, len(session.store.verdicts))
+        if session.judging and session.judging.table.path != results:
+            log.info("the retrained model's events are in %s; give that to history", session.judging.table.path)
 
 
 def _open_browser(address: str, port: int, *, wanted: bool) -> None:

@@ -12,6 +12,7 @@ import birdhmm
 from birdhmm.core.errors import UsageError
 from birdhmm.frontend.windows import cut_windows
 from birdhmm.species.decoding.decoder import SCORERS, Decoder
+from tests.conftest import birdhmm as command
 from tests.helpers import RATE
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
@@ -46,6 +47,11 @@ def test_it_names_a_new_bird_from_statistics_that_can_be_sent_between_processes(
 
 def test_it_names_nothing_in_silence(case):
     assert case[0].decide([statistics(*case[:2], np.zeros(2 * RATE), RATE)]).best_guess == ""
+
+
+def test_a_scorer_without_events_says_so_once(model, corpus):
+    refused = command("decode", model, corpus, "--events", "--set", "decode.scorer=tracks", status=2)
+    assert refused.err == "error: decode.scorer=tracks gives no events\n"
 
 
 def test_a_scorer_that_does_not_suit_the_model_or_does_not_exist_is_refused(model):

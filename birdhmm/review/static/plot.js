@@ -35,12 +35,13 @@ export function plot(clip, box, { match = null, small = false, path = "" } = {})
     drawing.append(svg("rect", { x: left, y: UNITS - high, width: right - left, height: high - low }));
   }
   const kHz = ticks(0, clip.top_hz / 1000, small ? 5.5 : 8).filter((k) => k && y(1000 * k) < (small ? 0.93 : 0.98));
+  const whole = kHz.filter(Number.isInteger), named = whole.at(-1); // the margin has no room for "2.5 kHz"
   return html(
     "div",
     { class: "plot" },
     html("img", { src: clip.picture, alt: "Spectrogram" }),
     drawing,
-    kHz.map((k) => html("span", { class: "tick y", style: { bottom: `${100 * y(1000 * k)}%` } }, small ? `${k}k` : k === kHz.at(-1) ? `${k} kHz` : `${k}`)),
+    (small ? whole : kHz).map((k) => html("span", { class: "tick y", style: { bottom: `${100 * y(1000 * k)}%` } }, small ? `${k}k` : k === named ? `${k} kHz` : `${k}`)),
     !small &&
       ticks(clip.start_s, clip.start_s + clip.seconds, 8).map((s) =>
         html("span", { class: "tick x", style: { left: `${100 * x(s)}%` } }, position(s, 2)),

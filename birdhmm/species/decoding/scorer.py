@@ -49,7 +49,14 @@ class Scorer(ABC, Generic[Statistics]):
 
     def events(self, window: Window, start_s: float, allowed: IntArray) -> list[Event]:
         """One window's events, naming only the `allowed` species. `start_s` is the time of the recording's frame 0."""
-        raise UsageError("events need a calibrated model and its own scorer; train with the default settings")
+        raise UsageError(
+            "events need a calibrated model, and a scorer that gives them; train with the default settings"
+        )
+
+    @property
+    def gives_events(self) -> bool:
+        """Whether it overrides `events`."""
+        return type(self).events is not Scorer.events
 
     def joined(self, events: Iterable[Event]) -> list[Event]:
         """A recording's events in order of time, from those of all its windows."""

@@ -8,7 +8,7 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, IntArray
 from birdhmm.core.config import DetectSettings
 from birdhmm.frontend.snr import Snr, slice_seconds, snr_frequency_of
-from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Matcher, PhraseHmm
+from birdhmm.species.matcher.model import STATE_SLICES, TAP_SLICES, Z_RANGE, Matcher, PhraseHmm
 from birdhmm.species.matcher.search import CELL_SLICES, align, contrast_of, search, starts_and_shifts
 
 _RIDGE_SHARE = 0.35  # of an HMM's highest mean
@@ -55,4 +55,4 @@ def best_match(
     hmm, cell = hmms[number], first + cell
     start, shift = map(int, starts_and_shifts(found.place[number, cell], cell, hmm.states))
     path = align(contrast_of(snr), hmm, start, shift)[0]
-    return number, float(z[number, cell]), trace_of(hmm, start_s, settings, path, shift)
+    return number, float(np.clip(z[number, cell], *Z_RANGE)), trace_of(hmm, start_s, settings, path, shift)

@@ -14,6 +14,7 @@ TAP_SLICES = 2  # slices overlap so much that a state need hold only every secon
 TAPS = STATE_SLICES // TAP_SLICES
 MAX_STATES = 16  # the search can follow no more slips than a cell has slices
 MAX_SHIFT = 2  # in bands, up or down
+Z_RANGE = (-2, 10)  # z-scores are clipped to this in decoding, so that no one HMM decides a vote
 _STRONG_SHARE = 0.4  # of an HMM's highest mean: what counts as its sound
 
 

@@ -9,7 +9,7 @@ from birdhmm.core.config import Settings
 from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr
 from birdhmm.jit.kernels import IMPOSSIBLE, kernel
-from birdhmm.species.matcher.model import Matcher
+from birdhmm.species.matcher.model import Z_RANGE, Matcher
 from birdhmm.species.matcher.search import CELL_SLICES, Matches, cells_in, search
 
 CELL_FRAMES = CELL_SLICES * SLICE_FRAMES  # a cell is the unit of time here: 0.256 s by default
@@ -17,7 +17,6 @@ CLEAR_Z = 4  # a vote of this size is as much activity as a loud note that the c
 LEVEL_POWER = 0.5  # of a note's relative amplitude: a bird 20 dB under its neighbour still has a third of the weight
 _NEAR_CELLS = 16  # a note's weight compares it with the loudest this near
 _LEAST_ACTIVITY, _SONG_SHARE = 0.25, 0.4  # of a song's peak; and of the rest of the song, beside its peak
-_LEAST_Z, _MOST_Z = -2, 10  # so that no one HMM decides a vote
 _VOTE_CELLS = 13  # a recording's vote takes each HMM's best match within so many cells
 _STATES_IN_TWO_CELLS = 6  # rounded up
 _PROPOSAL_CELLS = 12  # species are proposed for so many cells at a time, from the notes of twice as many
@@ -62,7 +61,7 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
     searched = matches.score > IMPOSSIBLE
     z = np.zeros_like(matches.score)
     rows = np.flatnonzero(searched.any(axis=1))
-    z[rows] = np.clip(matcher.z_scores(matches.score[rows], rows), _LEAST_Z, _MOST_Z)
+    z[rows] = np.clip(matcher.z_scores(matches.score[rows], rows), *Z_RANGE)
     z *= searched
     hmm_species = np.repeat(np.arange(species), np.diff(matcher.offsets))
     activity, votes = single(activity.T), np.zeros((species, cells), np.float32)
