@@ -1,6 +1,5 @@
 """The `discover` stage: from unlabelled audio to a table of sounds and their types."""
 
-import logging
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,9 +22,8 @@ from birdhmm.io.tables.text import write_table
 from birdhmm.species.discovery.grouping import NO_TYPE, group_sounds
 from birdhmm.species.discovery.segmentation import Sound, find_sounds
 from birdhmm.stages.front_end import analyse
-from birdhmm.stages.result_tables import clock_cells
+from birdhmm.stages.result_tables import channel_cell, clock_cells
 
-log = logging.getLogger(__name__)
 COLUMNS = ("path", "start_s", "end_s", "type", "low_hz", "high_hz", "similarity", "datetime", "zone", CHANNEL, "site")
 # A sound's box, and where the sound itself lies in its recording's temporary file.
 _RECORD = np.dtype([("box", np.float64, 4), ("clarity", np.float64), ("recording", np.int64), ("offset", np.int64)])
@@ -70,7 +68,7 @@ def discover_types(
         firsts = np.flatnonzero(np.diff(records["recording"], prepend=-1))
         for own in np.split(np.arange(len(records)), firsts)[1:]:
             recording = recordings[records["recording"][own[0]]]
-            start, place = start_of(recording.path), (recording.channel or settings.audio.channel or "", recording.site)
+            start, place = start_of(recording.path), (channel_cell(recording, settings), recording.site)
             for k in own:
                 start_s, end_s, *band_hz = records["box"][k].tolist()
                 kind, similarity = (

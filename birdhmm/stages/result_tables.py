@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from birdhmm.core.config import Settings
 from birdhmm.core.labels import UNKNOWN
 from birdhmm.core.recording import CHANNEL, SELECTION_COLUMNS, Recording
 from birdhmm.frontend.windows import Window
@@ -57,7 +58,12 @@ class Decisions(ResultTable):
         amounts = (f"{recorded_s:.3f}", decision.tracks, f"{decision.detected_s:.3f}")
         start_s, end_s = first.marked_s
         times = (start_s if first.is_stretch or first.selection_box else "", end_s if np.isfinite(end_s) else "")
-        place = (first.id, *times, *clock_cells(start_of(first.path), start_s), _channel(first, self.decoder))
+        place = (
+            first.id,
+            *times,
+            *clock_cells(start_of(first.path), start_s),
+            channel_cell(first, self.decoder.settings),
+        )
         scores = (f"{score:.9f}" for score in decision.confidences if self._all_scores)
         return [(first.path, *answer, *amounts, *place, *(first.selection_box[2:] or ("", "")), *scores)]
 
@@ -91,7 +97,7 @@ class Events(ResultTable):
                 band = (round(event.low_hz), round(event.high_hz)) if event.high_hz else ("", "")
                 answer = (guess if event.named else UNKNOWN, f"{event.confidence:.4f}")
                 clock = clock_cells(start, max(recording.start_s, event.start_s))
-                channel = _channel(recording, self.decoder)
+                channel = channel_cell(recording, self.decoder.settings)
                 found = recording.path, *times, *answer, *band, guess, event.notes
                 rows.append((*found, *clock, channel, *self._reason(event), *searched, gaps))
                 gaps = ""  # they may be many, so only a recording's first row has them
@@ -169,9 +175,9 @@ def clock_cells(start: datetime | None, offset_s: float) -> tuple[str, str]:
     return (clock_time(start, offset_s).isoformat(), start.tzname() or "") if start else ("", "")
 
 
-def _channel(recording: Recording, decoder: Decoder) -> int | str:
+def channel_cell(recording: Recording, settings: Settings) -> int | str:
     """The channel that was analysed, or empty if the front end chose."""
-    return recording.channel or decoder.settings.audio.channel or ""
+    return recording.channel or settings.audio.channel or ""
 
 
 def _number(value: float) -> float:
