@@ -120,6 +120,13 @@ discover:                     # used by discover alone
   sample: 400                 # songs that are compared with each other in a round; the rest are compared with the types
   rounds: 3                   # each looks for further types among the songs that have none
 
+annotator:                    # used by train-annotator alone
+  min_hz: 400                 # the band that holds the song
+  max_hz: 10000
+  iterations: 4               # passes of embedded re-estimation
+  grammar_weight: 1           # how much the order of syllables counts; 0 for no grammar
+  seed: 0
+
 sources:                      # used by train-sources and enumerate alone
   method: network             # or the paper's signature (A) or gmm (B)
   mixtures: 16000             # network: simulated mixtures to train on

@@ -224,6 +224,22 @@ class DiscoverSettings(Section):
     rounds: Count
 
 
+class AnnotatorSettings(Section):
+    """The `annotator` section."""
+
+    min_hz: NotNegative
+    max_hz: Positive
+    iterations: Whole
+    grammar_weight: NotNegative
+    seed: int = Field(ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.min_hz >= self.max_hz:
+            raise ValueError("annotator.min_hz must be under max_hz")
+        return self
+
+
 class SourceSettings(Section):
     """The `sources` section."""
 
@@ -260,6 +276,7 @@ class Settings(Section):
     distance: DistanceSettings
     decode: DecodeSettings
     discover: DiscoverSettings
+    annotator: AnnotatorSettings
     sources: SourceSettings
     enumerate: EnumerateSettings
 
