@@ -78,7 +78,7 @@ def train_command(
         old = read_whole_model(earlier)
         if old.calibration and old.background is None:
             log.warning("%s does not list its background recordings; give any again with --background", earlier)
-        listed += list_earlier(old.trained_on, earlier, listed, moved)
+        listed += list_earlier(old.trained_on, earlier, inputs, listed, moved)
     recordings = present(listed, require_all=True)
     shared.check_output(output, [*inputs, *background, *filter(None, [earlier])], recordings)
     model = train_from_audio(recordings, front_end, output, engine=expectations, jobs=shared.jobs)

@@ -20,6 +20,8 @@ CHANNEL = "audio_channel"
 ABSENT = "absent"  # of a background recording: the species that it is known not to hold, joined by commas
 ALL_SPECIES = "all_species"  # of a file that holds several species: their names, the same in the row of each
 GUESS = "best_guess"  # filled in where the label is birdhmm's own answer, so that it is not trained on unchecked
+VERDICTS = "verdicts_file"  # of an example that comes from a verdict: its table
+GUESSED_BAND = "guessed_band"  # filled in where a selection's band is a model's, and no person has drawn it
 ANY_HZ = 1e6  # the upper edge of a selection that has no band: above any Nyquist frequency
 _SELECTION_CONTEXT_S = 2.0  # audio read on each side of a selection, for the front end to analyse with it
 

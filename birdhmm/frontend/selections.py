@@ -6,7 +6,7 @@ import numpy as np
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import DetectSettings
-from birdhmm.core.recording import Recording
+from birdhmm.core.recording import GUESSED_BAND, Recording
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr, slice_seconds, snr_band_of
 from birdhmm.frontend.tracks import Tracks
@@ -49,6 +49,7 @@ def tracks_in_selection(tracks: Tracks, recording: Recording, settings: DetectSe
 def snr_in_selection(snr: Snr, recording: Recording, settings: DetectSettings, *, first_slice: int = 0) -> Snr:
     """The SNR spectrogram with cells outside the recording's selection, if it has one, set to 0.
 
+    A band that a model guessed limits nothing. The listener heard every pitch, and the box may be on another sound.
     `first_slice` is the position of `snr` in the recording's whole SNR spectrogram.
     """
     if not recording.selection_box:
@@ -58,7 +59,8 @@ def snr_in_selection(snr: Snr, recording: Recording, settings: DetectSettings, *
     low, high = snr_band_of(np.array([low_hz, high_hz]), settings)
     during = (start_s - _MARGIN_S <= time_s) & (time_s <= end_s + _MARGIN_S)
     band = np.arange(SNR_BANDS)
-    return snr * np.outer(during, (low - _MARGIN_BANDS <= band) & (band <= high + _MARGIN_BANDS))
+    inside = (low - _MARGIN_BANDS <= band) & (band <= high + _MARGIN_BANDS)
+    return snr * np.outer(during, inside | bool(recording.columns.get(GUESSED_BAND)))
 
 
 def middles_s(item: AnalysedRecording, settings: DetectSettings) -> FloatArray:

@@ -67,8 +67,13 @@ def spectrogram_url(samples: FloatArray, sample_rate_hz: int, axes: Axes) -> str
     """The data URL of a JPEG spectrogram of samples of shape (samples, channels), from 0 Hz to the axes' top."""
     level_db = spectrogram(samples, sample_rate_hz, columns=axes.width)[0]
     level_db = level_db[: round(axes.top_hz / (sample_rate_hz / 2) * (len(level_db) - 1)) + 1]
+    return picture_url(level_db, white_db=-RANGE_DB, black_db=0)
+
+
+def picture_url(level_db: FloatArray, *, white_db: float, black_db: float) -> str:
+    """The data URL of a grey JPEG of levels with shape (bins, columns), with the lowest bin at the bottom."""
     encoded = io.BytesIO()
-    imsave(encoded, level_db, vmin=-RANGE_DB, vmax=0, cmap="gray_r", origin="lower", format="jpeg")
+    imsave(encoded, level_db, vmin=white_db, vmax=black_db, cmap="gray_r", origin="lower", format="jpeg")
     return _data_url("image/jpeg", encoded)
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray
 from birdhmm.core.errors import InputError
-from birdhmm.core.intervals import Interval
 from birdhmm.core.labels import label_key, names_a_species, usual_spellings
 from birdhmm.core.recording import ANY_HZ, CHANNEL, Detection, Recording
+from birdhmm.eval.effort import Span
 from birdhmm.eval.history import mostly_overlap
 from birdhmm.io.audio.clock import time_in
 from birdhmm.io.paths import locate
@@ -133,13 +133,12 @@ class Candidates:
         it mostly overlaps, since another model draws its boxes a little differently.
         """
         own = verdict.results_id == self.id
-        times = verdict.as_found if own else Interval(verdict.start_s, verdict.end_s)
-        key = own, verdict.path, verdict.channel, verdict.candidate_species or verdict.species, times
+        key = own, verdict.path, verdict.channel, verdict.candidate_species or verdict.species, verdict.spans
         if key not in self._matches:
             self._matches[key] = self._find(*key)
         return self._matches[key]
 
-    def _find(self, own: bool, path: str, channel: int, species: str, times: Interval) -> list[int]:
+    def _find(self, own: bool, path: str, channel: int, species: str, spans: tuple[Span, Span]) -> list[int]:
         rows = self._rows_by_path.get(unicodedata.normalize("NFC", path), np.empty(0, np.int64))
         if not self.is_types:
             rows = rows[self.label[rows] == self._label_numbers.get(label_key(species), len(self.labels))]
@@ -147,10 +146,10 @@ class Candidates:
             rows = rows[np.isin(self._numbers[CHANNEL][rows], (0, channel))]
         start_s, end_s = self.start_s[rows], self.end_s[rows]
         if own:
-            same = np.isclose(start_s, times.start_s, 0, _SAME_S) & np.isclose(end_s, times.end_s, 0, _SAME_S)
+            same = np.isclose(start_s, spans[0][0], 0, _SAME_S) & np.isclose(end_s, spans[0][1], 0, _SAME_S)
             return rows[same].tolist()
-        near = rows[(start_s < times.end_s) & (end_s > times.start_s)].tolist()
-        return [r for r in near if mostly_overlap((self.start_s[r], self.end_s[r]), (times.start_s, times.end_s))]
+        near = rows[(start_s < np.max(spans)) & (end_s > np.min(spans))].tolist()
+        return [r for r in near if any(mostly_overlap((self.start_s[r], self.end_s[r]), span) for span in spans)]
 
     @cached_property
     def _label_numbers(self) -> dict[str, int]:

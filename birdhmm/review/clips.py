@@ -1,7 +1,5 @@
 """The sound and spectrogram of a candidate, its match, and a training example to compare it with."""
 
-import base64
-import io
 import math
 import os
 from dataclasses import asdict, replace
@@ -9,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.image import imsave
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import load_settings
@@ -20,7 +17,7 @@ from birdhmm.io.archives.common import read_front_end
 from birdhmm.io.archives.models import read_whole_model
 from birdhmm.io.audio import read_excerpts
 from birdhmm.report.exhibits import match_of
-from birdhmm.report.media import Axes, sound_url
+from birdhmm.report.media import Axes, picture_url, sound_url
 from birdhmm.report.page import marks_of
 from birdhmm.report.plots.spectrogram import RANGE_DB, spectrogram
 from birdhmm.species.decoding.events import LEAST_Z
@@ -132,6 +129,5 @@ def _picture(samples: FloatArray, rate_hz: int, top_hz: float, found: Detection,
     band = level_db[min(int(found.low_hz / bin_hz), len(level_db) - 1) : int(found.high_hz / bin_hz) + 1]
     peak_db = band[:, first : end + 1].max(initial=-2 * RANGE_DB)
     white_db = max(float(np.median(band)), peak_db - RANGE_DB)
-    encoded, black_db = io.BytesIO(), max(peak_db, white_db + _LEAST_RANGE_DB)
-    imsave(encoded, level_db, vmin=white_db - 2, vmax=black_db, cmap="gray_r", origin="lower", format="jpeg")
-    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}", len(level_db) * bin_hz
+    black_db = max(peak_db, white_db + _LEAST_RANGE_DB)
+    return picture_url(level_db, white_db=white_db - 2, black_db=black_db), len(level_db) * bin_hz

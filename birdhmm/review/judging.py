@@ -103,9 +103,11 @@ class Judging:
                 if end_s <= start_s or high_hz - low_hz < 1:
                     raise InputError("the box is empty")
                 new = replace(new, start_s=start_s, end_s=end_s, low_hz=round(low_hz, 0), high_hz=round(high_hz, 0))
+                new = replace(new, box_checked=True)
             if answer.other and label_key(other := species_name(answer.other, self.table.labels)) != label_key(
                 new.species
             ):
+                new = replace(new, box_checked=True)
                 added += [replace(new, verdict=NO), replace(new, species=other, verdict=YES, confidence=None)]
             else:
                 added.append(replace(new, verdict=YES) if answer.other else new)
@@ -196,6 +198,7 @@ def verdict_on(table: Candidates, row: int) -> Verdict:
         candidate=Interval(found.start_s, found.end_s),
         results=table.path.name,
         results_id=table.id,
+        box_checked=table.is_types,
     )
 
 

@@ -60,13 +60,14 @@ def discover_types(
         raise UsageError(f"discover needs the SNR spectrogram, which detect.method={settings.detect.method} lacks")
     with scratch_beside(output) as scratch:
         work = partial(_find, front_end, scratch)
-        found = run_batch(work, [*enumerate(recordings)], jobs=jobs, title="sounds")
+        tasks = sorted(enumerate(recordings), key=lambda task: task[1].key)  # so that the input's order changes no type
+        found = run_batch(work, tasks, jobs=jobs, title="sounds")
         records = np.concatenate([np.empty(0, _RECORD), *found])
         types = group_sounds(_StoredSounds(scratch, records), records["clarity"], settings.discover, jobs=jobs)
 
     def rows() -> Iterator[Sequence[object]]:
         firsts = np.flatnonzero(np.diff(records["recording"], prepend=-1))
-        for own in np.split(np.arange(len(records)), firsts)[1:]:
+        for own in sorted(np.split(np.arange(len(records)), firsts)[1:], key=lambda own: records["recording"][own[0]]):
             recording = recordings[records["recording"][own[0]]]
             start, place = start_of(recording.path), (channel_cell(recording, settings), recording.site)
             for k in own:

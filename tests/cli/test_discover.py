@@ -44,6 +44,10 @@ def test_songs_outside_the_sample_join_the_types_that_it_gave(season, tmp_path):
     pairs = set(zip(SINGERS, (row["type"] for row in rows((tmp_path / "t.csv").read_text())), strict=True))
     assert {pair for pair in pairs if pair[0] in ("common", "same band")} == {("common", "1"), ("same band", "2")}
     assert ("once", "") in pairs
+    backwards = sorted(season.glob("*.wav"), reverse=True)
+    birdhmm("discover", *backwards, "--set", "discover.sample=10", "-j1", "-o", tmp_path / "b.csv")
+    first, second = (rows((tmp_path / name).read_text()) for name in ("t.csv", "b.csv"))
+    assert second == first[12:] + first[:12]
 
 
 def test_noise_has_no_songs_and_an_unreadable_file_is_named(tmp_path):

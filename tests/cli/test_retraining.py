@@ -2,6 +2,7 @@
 
 import shutil
 
+import h5py
 import pytest
 
 from birdhmm.io.archives.models import read_whole_model
@@ -84,6 +85,15 @@ def test_verdicts_teach_a_model_its_mistake_and_a_changed_table_replaces_them(st
     birdhmm("train", "--from", tmp_path / "1.h5", table, "-j1", "-o", tmp_path / "2.h5")
     assert material(tmp_path / "2.h5") == [*first, ("background", ("Wren",), 2)]
     assert "examples: 400" in birdhmm("config", tmp_path / "2.h5").out
+
+
+@pytest.mark.parametrize("checked", ["", "yes"])
+def test_a_box_keeps_the_matcher_from_the_song_outside_it_only_if_a_person_drew_it(start, tmp_path, checked):
+    lines = (f"{start / 'season/one.wav'},{s},{s + 0.5},Robin,yes,2900,3200,{checked}\n" for s in SONGS_S)
+    (tmp_path / "v.csv").write_text("path,start_s,end_s,species,verdict,low_hz,high_hz,box_checked\n" + "".join(lines))
+    birdhmm("detect", tmp_path / "v.csv", "-j1", "-o", tmp_path / "peaks.h5")
+    with h5py.File(tmp_path / "peaks.h5") as archive:
+        assert (archive["snr"][:].any(axis=0).sum() < 20) == bool(checked)
 
 
 def test_moved_audio_is_named_and_can_be_followed(start, tmp_path):

@@ -17,7 +17,7 @@ def test_verdicts_come_back_as_they_were_written_and_names_stay_text(tmp_path):
     plain = Verdict(0, float("inf"), 0, ANY_HZ, str(tmp_path / 'é, "a".wav'), "=1+1", "no", others={"My note": "@x"})
     full = Verdict(
         *(36000.125, 36001.5, 2000, 4000, plain.path, "Wren", "yes", 0.5, 2, "Robin", Interval(36000, 36002)),
-        *("e.csv", "r1", "random", 2.5, {"My note": ""}),
+        *("e.csv", "r1", "random", 2.5, True, {"My note": ""}),
     )
     write_verdicts(tmp_path / "v.csv", [plain, full])
     assert read_verdicts(tmp_path / "v.csv") == [plain, full]

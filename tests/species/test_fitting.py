@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from birdhmm.core.recording import VERDICTS, Recording
 from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.fitting import adapted
 from birdhmm.species.confidence.model import Confidence
@@ -71,11 +72,18 @@ def test_naming_a_known_bird_beside_an_out_of_set_one_raises_no_threshold():
 
 def test_a_small_model_with_no_background_asks_more_of_a_song_for_each_species_that_it_could_name():
     def threshold(species, background=False):
-        blend = blend_of([5] * species, background=background)
+        blend = blend_of([[Recording("a.wav")] * 5] * species, background=background)
         return prior_confidence("songs", SONG_FEATURES, blend, species).thresholds[0]
 
     assert threshold(4) > threshold(1) > threshold(30)
     assert threshold(4, background=True) < threshold(1)
+
+
+def test_verdicts_with_no_background_leave_a_model_as_wary_of_its_classifier_as_one_example_does():
+    example, verdict = Recording("a.wav"), Recording("b.wav", columns={VERDICTS: "v.csv"})
+    alone = blend_of([[example]], background=False)
+    np.testing.assert_array_equal(blend_of([[example, verdict]], background=False), alone)
+    assert blend_of([[example, example]], background=False) @ alone == 0
 
 
 def trials_of_one_species(votes, truth, condition=Condition.RECORDED):
@@ -90,8 +98,11 @@ def test_one_weak_example_lowers_the_threshold_if_it_was_marked_and_not_if_it_is
     assert lowered_for_examples(prior, examples, [False]).thresholds[0] == 0.5
 
 
-@pytest.mark.parametrize(("condition", "falls"), [(Condition.RECORDED, True), (Condition.SYNTHETIC, False)])
-def test_only_real_negatives_can_show_that_a_lower_threshold_is_safe(condition, falls):
-    trials = trials_of_one_species([2, 2.5, 3, 4], 1) + trials_of_one_species([-5] * 4, 0, condition)
-    [found] = best_f_thresholds(PRIOR.weights[:1], song_bags(trials, np.ones(8), FEW), PRIOR.thresholds[:1])
+@pytest.mark.parametrize(
+    ("condition", "count", "falls"),
+    [(Condition.RECORDED, 4, True), (Condition.RECORDED, 2, False), (Condition.SYNTHETIC, 4, False)],
+)
+def test_only_several_real_negatives_can_show_that_a_lower_threshold_is_safe(condition, count, falls):
+    trials = trials_of_one_species([2, 2.5, 3, 4], 1) + trials_of_one_species([-5] * count, 0, condition)
+    [found] = best_f_thresholds(PRIOR.weights[:1], song_bags(trials, np.ones(len(trials)), FEW), PRIOR.thresholds[:1])
     assert (found < 0.5) == falls

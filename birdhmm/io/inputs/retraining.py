@@ -6,14 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from birdhmm.core.labels import BACKGROUND, means_background
-from birdhmm.core.recording import ABSENT, CHANNEL, Recording
+from birdhmm.core.recording import ABSENT, CHANNEL, GUESSED_BAND, VERDICTS, Recording
 from birdhmm.io.paths import absolute, locate
 from birdhmm.io.tables.manifest import Listed
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import column_key, first_lines, possible_headers
-from birdhmm.io.tables.verdicts import NO, UNSURE, VERDICT_COLUMNS, read_verdicts
-
-_VERDICTS = "verdicts_file"  # the column in which an example remembers the table that it came from
+from birdhmm.io.tables.verdicts import NO, UNSURE, VERDICT_COLUMNS, YES, read_verdicts
 
 
 def is_verdict_table(path: Path) -> bool:
@@ -29,21 +27,29 @@ def list_verdicts(path: Path, selection: Selection) -> Iterator[Listed]:
         if row.verdict == UNSURE or (row.verdict == NO and means_background(row.species)):
             continue
         if selection.keeps(columns, path):
-            kept = {_VERDICTS: absolute(path), CHANNEL: str(row.channel or "")}
+            kept = {
+                VERDICTS: absolute(path),
+                CHANNEL: str(row.channel or ""),
+                GUESSED_BAND: "" if row.box_checked else YES,
+            }
             label, absent = (BACKGROUND, {ABSENT: row.species}) if row.verdict == NO else (row.species, {})
             recording = Recording(row.path, label, columns=kept | absent).around(*row.edges)
             yield Listed(recording, str(path), "" if os.path.exists(row.path) else f"{path}: no such file: {row.path}")
 
 
 def list_earlier(
-    trained_on: Sequence[Recording], model: Path, new: Sequence[Listed], moved: Sequence[tuple[str, str]] = ()
+    trained_on: Sequence[Recording],
+    model: Path,
+    inputs: Sequence[Path],
+    new: Sequence[Listed],
+    moved: Sequence[tuple[str, str]] = (),
 ) -> list[Listed]:
-    """A model's own training recordings, less those that the `new` ones supersede.
+    """A model's own training recordings, less those that the `new` ones, from `inputs`, supersede.
 
     A new label for the same audio replaces the old one. A table of verdicts that is given again replaces all that
     came from it, so that a verdict which was undone is forgotten. `moved` holds pairs of an old and a new folder.
     """
-    tables = {entry.recording.columns.get(_VERDICTS) for entry in new} - {None}
+    tables = {absolute(path) for path in inputs}
     relabelled, kept = {entry.recording.resolved_key for entry in new}, []
     folders = [(absolute(Path(old)), now) for old, now in moved]
     for recording in trained_on:
@@ -52,7 +58,7 @@ def list_earlier(
             path = Path(now, path.relative_to(old)) if path.is_relative_to(old) else path
         located, found = locate(str(path), Path())
         recording = replace(recording, path=located, id="", duration_s=0.0, sample_rate_hz=0)
-        if recording.columns.get(_VERDICTS) not in tables and recording.resolved_key not in relabelled:
+        if recording.columns.get(VERDICTS) not in tables and recording.resolved_key not in relabelled:
             missing = f"{model}: its training audio is no longer at {path}; put it back, or give --moved OLD NEW"
             kept.append(Listed(recording, str(model), "" if found else missing))
     return kept

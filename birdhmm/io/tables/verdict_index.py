@@ -27,7 +27,7 @@ class VerdictIndex:
         self._met: set[int] = set()
         self._spans: defaultdict[tuple[str, str], list[tuple[float, float, int]]] = defaultdict(list)
         for number, verdict in enumerate(self.verdicts):
-            spans = {(span.start_s, span.end_s, number) for span in (verdict, verdict.as_found)}
+            spans = {(*span, number) for span in verdict.spans}
             self._spans[self.resolved(verdict.path), self._key(verdict.species)] += spans
         for own in self._spans.values():
             own.sort()

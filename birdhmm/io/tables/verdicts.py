@@ -11,6 +11,7 @@ from birdhmm.core.errors import InputError
 from birdhmm.core.intervals import Box, Interval
 from birdhmm.core.labels import is_missing, label_key
 from birdhmm.core.recording import ANY_HZ, CHANNEL
+from birdhmm.eval.effort import Span
 from birdhmm.io.output.ownership import claiming
 from birdhmm.io.paths import locate
 from birdhmm.io.tables.places import TimeColumns, band_of, time_columns
@@ -20,7 +21,7 @@ YES, NO, UNSURE = "yes", "no", "unsure"
 VERDICT_COLUMNS = (
     *("path", "start_s", "end_s", "species", "verdict", "confidence", "low_hz", "high_hz", CHANNEL),
     *("candidate_species", "candidate_start_s", "candidate_end_s", "results", "results_id"),
-    *("queue", "sample_weight"),
+    *("queue", "sample_weight", "box_checked"),
 )
 _SPELLINGS = {
     **dict.fromkeys((YES, "y", "true", "t", "1", "1.0", "correct", "present"), YES),
@@ -45,12 +46,14 @@ class Verdict(Box):
     results_id: str = ""  # a digest of that table. Confidences are comparable only where this is equal
     queue: str = ""  # of review: the one in which it was judged
     sample_weight: float = 0.0  # the number of candidates that it stands for, if it is in the random sample
+    box_checked: bool = False  # a person drew the box, or named the sound in it
     others: Mapping[str, str] = field(default_factory=dict)  # a person's own columns, by their headings
 
     @property
-    def as_found(self) -> Interval:
-        """The times by which to find this verdict's event in the results."""
-        return self.candidate or Interval(self.start_s, self.end_s)
+    def spans(self) -> tuple[Span, Span]:
+        """The times by which to find this verdict's event: as the results gave them, and after any adjustment."""
+        found = self.candidate or self
+        return (found.start_s, found.end_s), (self.start_s, self.end_s)
 
 
 def read_verdicts(path: Path, *, keep_blank: bool = False) -> list[Verdict]:
@@ -91,6 +94,7 @@ def read_verdicts(path: Path, *, keep_blank: bool = False) -> list[Verdict]:
                 results_id=cells.get("results_id", ""),
                 queue=cells.get("queue", ""),
                 sample_weight=number_in(row, "sample_weight") or 0.0,
+                box_checked=_SPELLINGS.get(label_key(cells.get("box_checked", ""))) == YES,
                 others={heading: cells[column_key(heading)] for heading in own},
             )
         )
@@ -135,7 +139,7 @@ def _cells(row: Verdict) -> list[object]:
     return [
         *(row.path, _number(row.start_s), _number(row.end_s), row.species, row.verdict),
         *(_number(row.confidence), *band, row.channel or "", row.candidate_species, *found),
-        *(row.results, row.results_id, row.queue, _number(row.sample_weight or None)),
+        *(row.results, row.results_id, row.queue, _number(row.sample_weight or None), YES * row.box_checked),
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 
 from birdhmm.core.arrays import FloatArray
+from birdhmm.core.recording import VERDICTS, Recording
 from birdhmm.nn.network import logistic
 from birdhmm.species.confidence.model import Confidence
 
@@ -22,10 +23,15 @@ _THRESHOLDS = {"songs": np.array([0.4, 0.5, 0.42, 0.42]), "recordings": np.array
 _FOR_EACH_SPECIES = {"songs": np.array([0, 0.7, 0, 0]), "recordings": np.zeros(4)}
 
 
-def blend_of(recordings: Sequence[int], *, background: bool) -> FloatArray:
-    """A model's share of each of KINDS, from each species' number of training recordings. The shares sum to 1."""
+def blend_of(recordings: Sequence[Sequence[Recording]], *, background: bool) -> FloatArray:
+    """A model's share of each of KINDS, from each species' training recordings. The shares sum to 1.
+
+    Verdicts come from field audio, whose other birds the classifier learns too unless there is background. So a species
+    that has verdicts and no background leans on the matcher, as one with a single example does.
+    """
+    judged = [not background and any(one.columns.get(VERDICTS) for one in own) for own in recordings]
     few = np.sqrt(np.clip((MANY_SPECIES / len(recordings) - 1) / (MANY_SPECIES / 2 - 1), 0, 1))
-    lone = few * np.mean(np.equal(recordings, 1))
+    lone = few * np.mean(np.equal([*map(len, recordings)], 1) | judged)
     return np.array([1 - few, (few - lone) * (not background), (few - lone) * background, lone])
 
 

@@ -16,6 +16,7 @@ _ABSENT_FOR_EACH_PRESENT = 7.5  # the F-measure is taken as if the trials had th
 _UNSEEN_ALARMS, _UNSEEN_DECAY = np.array([0, 0.3, 0.3, 0.3]), 0.7
 # For each kind, the cost in F-measure of a squared logit. The species of a large model are already calibrated together.
 _MOVE_COST = np.array([0.15, 0.005, 0.005, 0.005])
+_LEAST_NEGATIVES = 3  # recordings
 _HIT_SOFTNESS, _ALARM_SOFTNESS = 1.0, 0.7  # in logits: a trial near a threshold counts partly on either side
 _MIN_THRESHOLD, _MAX_THRESHOLD = 0.1, 0.95
 # The share of training examples that may stay unnamed: of those that a person marked, and of whole recordings, which
@@ -27,14 +28,15 @@ _EXAMPLE_MARGIN = 0.5  # in logits
 def best_f_thresholds(weights: FloatArray, bags: Bags, thresholds: FloatArray) -> FloatArray:
     """Move each of `thresholds` towards where its species' trials have the best smoothed F-measure.
 
-    One stays if its only negatives are synthetic, as they say nothing of the other birds that it would let in.
+    One stays if few real recordings lack its species. Synthetic sounds say nothing of the other birds that it would
+    let in, and one wrong label would decide it.
     """
     logits, found = bags.logits(weights), thresholds.copy()
     unseen, move_cost = _UNSEEN_ALARMS @ bags.blend, np.prod(_MOVE_COST**bags.blend)
     alarm_weight = _ABSENT_FOR_EACH_PRESENT * bags.odds
     for species, threshold in enumerate(thresholds):
         present, absent = ((bags.species == species) & (bags.present == truth) for truth in (True, False))
-        if present.any() and absent.any() and bags.has_negatives[species]:
+        if present.any() and absent.any() and bags.negatives[species] >= _LEAST_NEGATIVES:
             levels = np.log(threshold / (1 - threshold)) + _STEPS[:, None]
             hits = logistic((logits[present] - levels) / _HIT_SOFTNESS) @ bags.weight[present]
             alarms = logistic((logits[absent] - levels) / _ALARM_SOFTNESS) @ bags.weight[absent] * alarm_weight

@@ -49,7 +49,7 @@ class Bags:
     weight: FloatArray
     out_of_set: BoolArray
     trial: IntArray
-    has_negatives: BoolArray  # (species,): whether any trial of real audio lacks it
+    negatives: IntArray  # (species,): how many trials of training recordings lack it
     odds: float  # of a species being present in the trials
     blend: FloatArray  # the model's share of each kind of prior
 
@@ -107,7 +107,7 @@ def _bags(
         weights[trial],
         np.array([own.out_of_set for own in trials])[trial],
         trial,
-        (truths[[own.condition is not Condition.SYNTHETIC for own in trials]] == ABSENT).any(axis=0),
+        (truths[[own.condition is Condition.RECORDED for own in trials]] == ABSENT).sum(axis=0),
         present / absent,
         blend,
     )

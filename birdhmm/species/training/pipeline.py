@@ -51,7 +51,7 @@ def train_default_system(
         log.warning("no species has a second example to hold out, so confidence is only an estimate")
 
     # 5. Fit confidence and thresholds to those trials.
-    blend = blend_of([len(entry.recordings) for entry in species], background=bool(classes[-1]))
+    blend = blend_of([entry.recordings for entry in species], background=bool(classes[-1]))
     marked = [any(own.is_stretch or own.selection_box for own in entry.recordings) for entry in species]
     recordings, songs = fit_confidences(held_out, trained_on, marked, blend, settings.classifier)
     return Calibration(systems[0].classifier, recordings, songs, systems[0].matcher)

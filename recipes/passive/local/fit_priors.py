@@ -68,7 +68,7 @@ def tried(stored: dict[AudioKey, Segment], samples: dict[AudioKey, list[Sample]]
             labelled_sample = replace(sample, origin=Origin(0, 0, truth))
             trials.append(trial_of(labelled_sample, system, FRONT_END.settings, out_of_set=not truth.any()))
     background = any(recording.is_background for recording in job.training)
-    return blend_of([*map(len, groups.values())], background=background), trials
+    return blend_of([entry.recordings for entry in species], background=background), trials
 
 
 def fitted(models: Sequence[tuple[FloatArray, int, Bags]], start: FloatArray, penalty: float) -> FloatArray:

@@ -1,7 +1,7 @@
 """Simulate a reviewer who starts from one example: review_rounds.py JOB -o DIR/done.csv
 
 A random half of the test windows is reviewed, and the rest test. A candidate's verdict is its window's label.
-DIR gets each model's scores on the test half, and the last one's candidates in both halves.
+DIR gets each model's scores on the test half, and its candidates in both halves.
 """
 
 import random
@@ -34,7 +34,8 @@ model = birdhmm("train", folder / "example.csv", "--config", "conf/all.yaml", ou
 verdicts: dict[int, dict[str, str]] = {}  # by window
 for done in range(ROUNDS + 1):
     decode(model, "test", "--all-scores", output=f"{done}.test.csv")
-    candidates = read_rows(decode(model, "reviewed", "--events", "--top", ALL, output="reviewed.events.csv"))
+    candidates = read_rows(decode(model, "reviewed", "--events", "--top", ALL, output=f"{done}.reviewed.events.csv"))
+    decode(model, "test", "--events", "--top", ALL, output=f"{done}.test.events.csv")
     if done == ROUNDS:
         break
     if done:  # the first round takes the best candidates, and later ones the most uncertain
@@ -46,5 +47,4 @@ for done in range(ROUNDS + 1):
             verdicts[number] = {**place, "verdict": answer}
     write_rows(folder / "verdicts.csv", [*verdicts.values()])
     model = birdhmm("train", "--from", model, folder / "verdicts.csv", output=f"{done + 1}.h5")
-decode(model, "test", "--events", "--top", ALL, output="test.events.csv")
 write_rows(sys.argv[-1], [*verdicts.values()])

@@ -29,37 +29,41 @@ def average_precision(folder: Path, rounds: int) -> float:
     return float(average_precision_score(truth, [float([*row.values()][-1]) for row in answers]))
 
 
-def candidates(folder: Path, half: str) -> tuple[list[float], list[bool]]:
+def candidates(folder: Path, rounds: int, half: str) -> tuple[list[float], list[bool]]:
     """The confidence and the verdict of each candidate, outside the windows that the model was trained on."""
     windows = read_rows(folder / f"{half}.csv")
-    trained = {window_of(row, windows) for row in read_rows(folder / "done.csv")} if half == "reviewed" else set()
-    placed = ((row, window_of(row, windows)) for row in read_rows(folder / f"{half}.events.csv"))
+    judged = read_rows(folder / "done.csv") if rounds and half == "reviewed" else []
+    trained = {window_of(row, windows) for row in judged}
+    placed = ((row, window_of(row, windows)) for row in read_rows(folder / f"{rounds}.{half}.events.csv"))
     kept = [(float(row["confidence"]), holds_the_bird(windows[k])) for row, k in placed if k not in trained]
     return [confidence for confidence, _ in kept], [right for _, right in kept]
 
 
-def above_threshold(folder: Path) -> list[float]:
+def above_threshold(folder: Path, rounds: int) -> list[float]:
     """100 or 0 for each test candidate above the threshold that a random sample of the other half gives, if any."""
-    confidence, right = map(np.array, candidates(folder, "reviewed"))
+    confidence, right = map(np.array, candidates(folder, rounds, "reviewed"))
     drawn = stratified_order(confidence)[:SAMPLE]
     choice = choose_threshold(confidence[drawn], right[drawn], sample_weights(confidence, drawn), precision=PRECISION)
     least = np.inf if choice.threshold is None else choice.threshold
-    return [100.0 * correct for value, correct in zip(*candidates(folder, "test"), strict=True) if value >= least]
+    tested = zip(*candidates(folder, rounds, "test"), strict=True)
+    return [100.0 * correct for value, correct in tested if value >= least]
 
 
 def rounds_table() -> str:
     scores = [[average_precision(folder, rounds) for rounds in range(3)] for folder in folders]
-    above, rows = [*map(above_threshold, folders)], []
-    for folder, own, values in zip(folders, scores, above, strict=True):
-        precision = f"{mean(values):.1f} of {len(values)}" if values else "no threshold"
-        rows.append([folder.name.rpartition("-")[0], *(f"{score:.2f}" for score in own), precision])
+    above = [[above_threshold(folder, rounds) for rounds in (0, 2)] for folder in folders]
+    rows = []
+    for folder, own, lists in zip(folders, scores, above, strict=True):
+        precisions = (f"{mean(values):.1f} of {len(values)}" if values else "no threshold" for values in lists)
+        rows.append([folder.name.rpartition("-")[0], *(f"{score:.2f}" for score in own), *precisions])
     means = (resampled(mean, [[own[rounds]] for own in scores]) for rounds in range(3))
     cells = [results.add("default", "review", f"{k} rounds", "ap", figure, digits=2) for k, figure in enumerate(means)]
-    pooled = resampled(mean, [*filter(None, above)]) if any(above) else None
-    rows.append(["all", *cells, results.add("default", "review", "threshold", "precision", pooled)])
-    return markdown(
-        ["task", "AP from one example", "after 10 verdicts", "after 20", "% right above the threshold"], rows
-    )
+    for name, lists in zip(("first threshold", "threshold"), zip(*above, strict=True), strict=True):
+        pooled = resampled(mean, [*filter(None, lists)]) if any(lists) else None
+        cells.append(results.add("default", "review", name, "precision", pooled))
+    header = ["task", "AP from one example", "after 10 verdicts", "after 20"]
+    header += ["% right above the threshold: first model", "last model"]
+    return markdown(header, [*rows, ["all", *cells]])
 
 
 def singers() -> str:
