@@ -16,7 +16,7 @@ LAYERS = [
     "simulate",
     "sources",
     "eval",
-    "species",
+    "species annotation",
     "report",
     "io",
     "stages",

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from birdhmm import __version__
-from birdhmm.cli import birds, data, discover, history, plot, results, review, score, sources, steps
+from birdhmm.cli import annotate, birds, data, discover, history, plot, results, review, score, sources, steps
 from birdhmm.core.errors import InputError, UsageError
 
 # Every command, under its heading in --help.
@@ -26,6 +26,7 @@ GROUPS: dict[str, tuple[click.Command, ...]] = {
         results.export_command,
         results.info_command,
     ),
+    "Transcribe song": (annotate.train_annotator_command, annotate.annotate_command),
     "Count sources": (sources.train_sources_command, sources.enumerate_command),
     "Train step by step (for batch jobs on a cluster)": (
         steps.detect_command,

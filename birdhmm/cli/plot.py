@@ -25,7 +25,10 @@ _KINDS = (
     "precision-recall",
     "curve",
     "sources",
+    "transcription",
+    "transitions",
 )
+_KIND_BY_ARCHIVE = {"tracks": "tracks", "clusters": "occupancy", "model": "states", "annotator": "transitions"}
 
 
 @click.command("plot")
@@ -49,7 +52,7 @@ def plot_command(
     verdicts: tuple[Path, ...],
     shared: Shared,
 ) -> None:
-    """Draw a spectrogram with its tracks or events, or another figure.
+    """Draw a spectrogram with its tracks, events or syllables, or another figure.
 
     \b
     tracks            of audio or a tracks archive
@@ -64,6 +67,8 @@ def plot_command(
     precision-recall  of a reference and results
     curve             of a recipe's curve.csv
     sources           of an audio file, then tables from enumerate or of the truth
+    transcription     of tables from annotate or of marks, and perhaps their audio file: a row for each
+    transitions       between syllable types, from an annotator or from such tables
 
     \b
     Example:
@@ -72,7 +77,9 @@ def plot_command(
       birdhmm plot model.h5 --species "Turdus merula" -o blackbird.png
       birdhmm plot model.h5 events.csv -o why.png
       birdhmm plot songs.csv results.csv --kind confusions -o confusions.png
+      birdhmm plot syllables.csv marks.csv --recording song-07 -o song-07.png
     """
+    from birdhmm.io.annotations.syllable_tables import holds_syllables
     from birdhmm.io.archives.common import is_archive, kind_of
     from birdhmm.io.output.files import picture_format, save_figure
     from birdhmm.stages.event_plotting import holds_events
@@ -89,11 +96,14 @@ def plot_command(
 
         save_figure(plot_sources(sources[0], sources[1:], shared.settings().audio, start_s, end_s), output)
         return
-    if kind is None:
-        held = kind_of(sources[0], "tracks", "clusters", "model") if is_archive(sources[0]) else "tracks"
-        kind = {"tracks": "tracks", "clusters": "occupancy", "model": "states"}[held]
+    if kind is None and is_archive(sources[0]):
+        held = kind_of(sources[0], *_KIND_BY_ARCHIVE)
+        kind = _KIND_BY_ARCHIVE[held]
         kind = "match" if held == "model" and not is_archive(sources[-1]) else kind
-    if kind == "tracks":
+    kind = kind or ("transcription" if any(map(holds_syllables, sources)) else "tracks")
+    if kind in ("transcription", "transitions") or (kind == "confusions" and holds_syllables(sources[-1])):
+        save_figure(_syllables(kind, sources, name, start_s, end_s, shared), output)
+    elif kind == "tracks":
         save_figure(_tracks(sources, name, start_s, end_s, shared), output)
     elif kind == "match":
         save_figure(_match(sources, species, name, start_s, end_s, shared), output)
@@ -125,6 +135,25 @@ def _events(
     findings = read_findings(tables, shared.selection, read_all_verdicts(verdicts), notes=True)
     recording, settings = audio[0] if audio else None, shared.settings().audio
     return plot_events(findings, settings, audio=recording, name=name, species=species, start_s=start_s, end_s=end_s)
+
+
+def _syllables(
+    kind: str, sources: tuple[Path, ...], name: str | None, start_s: float | None, end_s: float | None, shared: Shared
+) -> Figure:
+    """The figures of transcribed song."""
+    from birdhmm.report.plots.results import confusion_figure
+    from birdhmm.report.plots.transcription import transitions_figure
+    from birdhmm.stages.syllable_exporting import read_repertoire
+    from birdhmm.stages.syllable_plotting import plot_transcription
+    from birdhmm.stages.syllable_scoring import compare_transcripts, trials_of
+
+    if kind == "transitions":
+        return transitions_figure(read_repertoire(sources, shared.selection))
+    if kind == "transcription":
+        return plot_transcription(sources, shared.selection, shared.settings(), name=name, start_s=start_s, end_s=end_s)
+    if len(sources) != 2:
+        raise UsageError("--kind confusions takes a reference and a table of results")
+    return confusion_figure(trials_of(compare_transcripts(sources[0], sources[1], shared.selection)[0]))
 
 
 def _match(

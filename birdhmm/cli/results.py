@@ -28,8 +28,16 @@ _EXPORT_FORMATS = {
     "clusters": ("csv", "raven", "audacity"),
     "model": ("htk",),
     "results": ("raven", "audacity", "xlsx", "clips"),
+    "syllables": ("raven", "audacity", "textgrid", "csv", "htk", "transitions", "repertoire"),
+    "annotator": ("transitions", "repertoire"),
 }
-_FORMAT_BY_SUFFIX = {".csv": "csv", ".txt": "raven", ".htk": "htk", ".mmf": "htk", ".xlsx": "xlsx"}
+_FORMAT_BY_SUFFIX = {
+    ".csv": "csv",
+    ".txt": "raven",
+    ".xlsx": "xlsx",
+    ".textgrid": "textgrid",
+    **dict.fromkeys((".htk", ".mmf", ".lab", ".mlf"), "htk"),
+}
 _PAD_S = 1.0
 
 
@@ -92,12 +100,12 @@ def report_command(
 
 @click.command("export")
 @paths("sources", "FILE...")
-@output_option("A file; or a folder, for clips, or for Raven or Audacity files of each recording.")
+@output_option("A file; or a folder, for clips, or for an annotation file of each recording.")
 @click.option(
     "--format",
     "form",
     type=click.Choice([*dict.fromkeys(name for names in _EXPORT_FORMATS.values() for name in names)]),
-    help="[default: by the name: .csv, .txt for raven, .htk, .mmf, .xlsx]",
+    help="[default: by the name: .csv, .txt for raven, .TextGrid, .htk, .mmf, .lab, .mlf, .xlsx]",
 )
 @click.option(
     "--pad", "pad_s", type=Number(0, 60), help=f"Seconds of audio on each side of a clip.  [default: {_PAD_S:g}]"
@@ -112,13 +120,15 @@ def export_command(
     verdicts: tuple[Path, ...],
     shared: Shared,
 ) -> None:
-    """Convert results, tracks or HMMs for Raven, Audacity, Excel or HTK, or cut clips.
+    """Convert results, tracks or HMMs for Raven, Audacity, Praat, Excel or HTK, or cut clips.
 
     \b
     results or verdicts  raven, audacity, xlsx, clips (WAV files, in a folder for each species)
     a tracks archive     csv (one row a frame), raven, audacity, htk
     a clusters archive   csv (one row a track), raven, audacity
     a model              htk (its HMMs alone)
+    syllables            raven, audacity, textgrid, csv (onset_s,offset_s,label), htk, transitions, repertoire
+    an annotator         transitions, repertoire (of its training songs)
 
     \b
     Example:
@@ -127,7 +137,10 @@ def export_command(
       birdhmm export events.csv --verdicts verdicts.csv -o events.xlsx
       birdhmm export events.csv --where 'confidence>0.8' --format clips -o clips/
       birdhmm export tracks.h5 -o tracks.csv
+      birdhmm export syllables.csv --format textgrid -o textgrids/
+      birdhmm export syllables.csv --format transitions -o transitions.csv
     """
+    from birdhmm.io.annotations.syllable_tables import holds_syllables
     from birdhmm.io.archives.common import is_archive, kind_of, read_front_end
     from birdhmm.io.archives.models import read_model
     from birdhmm.io.archives.species import read_clusters
@@ -136,8 +149,12 @@ def export_command(
     from birdhmm.io.tables.results import write_track_table
     from birdhmm.stages import exporting
 
-    kind = kind_of(sources[0], "tracks", "clusters", "model") if is_archive(sources[0]) else "results"
-    form = form or _FORMAT_BY_SUFFIX.get(output.suffix.lower() if output else "", _EXPORT_FORMATS[kind][0])
+    if is_archive(sources[0]):
+        kind = kind_of(sources[0], "tracks", "clusters", "model", "annotator")
+    else:
+        kind = "syllables" if holds_syllables(sources[0]) else "results"
+    suffix = output.suffix.lower() if output and kind != "annotator" else ""
+    form = form or _FORMAT_BY_SUFFIX.get(suffix, _EXPORT_FORMATS[kind][0])
     if form not in _EXPORT_FORMATS[kind]:
         raise UsageError(
             f"{sources[0]}: the formats for {kind} are {', '.join(_EXPORT_FORMATS[kind])}; choose one with --format"
@@ -148,11 +165,14 @@ def export_command(
         raise UsageError(f"--verdicts does not apply to {kind}")
     if pad_s is not None and form != "clips":
         raise UsageError("--pad goes with --format clips")
-    if form in ("csv", "htk", "xlsx") or not (form == "clips" or is_folder(output)):
+    one_file = form in ("xlsx", "transitions", "repertoire") or (form in ("csv", "htk") and kind != "syllables")
+    if one_file or not (form == "clips" or is_folder(output)):
         shared.check_output(output, [*sources, *verdicts])
     raven = form == "raven"
     if kind == "results":
         _export_results(sources, verdicts, output, form, _PAD_S if pad_s is None else pad_s, shared)
+    elif kind in ("syllables", "annotator"):
+        _export_syllables(sources, output, form, shared)
     elif kind == "model":
         write_macros(output, read_model(sources).species)
     elif kind == "clusters" and form == "csv":
@@ -199,6 +219,16 @@ def _export_results(
     else:  # a season has many unknown rows, so they get clips only if a condition asks for them
         asked = any(c.holds(UNKNOWN) and not c.negated for c in shared.selection.conditions if c.column == "species")
         export_clips(output, kept, pad_s=pad_s, unknown=asked, jobs=shared.jobs)
+
+
+def _export_syllables(sources: tuple[Path, ...], output: Path | None, form: str, shared: Shared) -> None:
+    """Export transcriptions, or the repertoire of those or of an annotator."""
+    from birdhmm.stages import syllable_exporting as exporting
+
+    if write := {"transitions": exporting.write_transitions, "repertoire": exporting.write_repertoire}.get(form):
+        write(output, exporting.read_repertoire(sources, shared.selection))
+    else:
+        exporting.write_transcripts(output, exporting.marked_recordings(sources, shared.selection), form)
 
 
 @click.command("info")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import PATH, SELECTION, Number, Shared, as_json, output_table, shared_options
+from birdhmm.cli.syllable_text import syllables_text
 from birdhmm.cli.text import events_text, sources_text, species_text, verdicts_text
 from birdhmm.core.errors import InputError, UsageError
 
@@ -16,7 +17,9 @@ DEFAULT_PRECISION = 0.9
 @click.argument("reference", type=PATH, metavar="(REFERENCE | VERDICTS)")
 @click.argument("results", type=PATH, required=False)
 @click.option("--count-missing", is_flag=True, help="Count reference recordings that have no result as no answer.")
-@click.option("--only-marked", is_flag=True, help="Events: leave out recordings that the reference does not mention.")
+@click.option(
+    "--only-marked", is_flag=True, help="Events and syllables: leave out recordings or songs that have no mark."
+)
 @click.option("--against", type=PATH, help="Species: other results for the same recordings, to compare errors with.")
 @click.option(
     "--segment", type=Number(0.01), default=1.0, show_default=True, help="Events and sources: seconds in a segment."
@@ -41,13 +44,17 @@ def score_command(
     output: Path | None,
     shared: Shared,
 ) -> None:
-    """Score results of decode or enumerate against a reference, or verdicts.
+    """Score results of decode, enumerate or annotate against a reference, or verdicts.
 
     REFERENCE is a manifest, a folder of labelled folders or a Kaldi data directory. Species are scored
     by best_guess. Events and sources are scored by file, and by segment if the reference has times: a
     table with start_s and end_s or, for events, a Raven or Audacity file or a folder of them. In such a
     folder or table, a recording with no mark is one without the birds. Average precision ranks
     by confidence, or by the columns of decode --all-scores; --json adds each precision-recall curve.
+
+    Syllables are scored against marks in any form that train-annotator reads: by the edit distance
+    between the sequences of labels, and by boundaries, confusions and the V-measure. --where
+    'label!=x,z' leaves those labels out of both sides.
 
     VERDICTS from review give precision against confidence, and each species' threshold, from the random
     sample on RESULTS, or else on the results sampled last. -o writes them for decode --thresholds.
@@ -56,8 +63,10 @@ def score_command(
     Example:
       birdhmm score songs.csv results.csv
       birdhmm score dawn.Table.1.selections.txt events.csv
+      birdhmm score marked/ syllables.csv
       birdhmm score verdicts.csv --precision 0.9 -o thresholds.csv
     """
+    from birdhmm.io.annotations.syllable_tables import holds_syllables
     from birdhmm.io.inputs.retraining import is_verdict_table
     from birdhmm.io.output.files import write_text
     from birdhmm.io.tables.selection import Selection
@@ -77,9 +86,17 @@ def score_command(
             + ("--precision needs them" if results else "score other results as: score REFERENCE RESULTS")
         )
     columns = stream_table(results)[0]  # events have a band, and the tables of enumerate have sources
-    if against and ("sources" in columns or "low_hz" in columns):
-        raise UsageError("--against compares decisions for whole recordings, not events or sources")
-    if "low_hz" in columns:
+    transcribed = holds_syllables(results)
+    if against and (transcribed or "sources" in columns or "low_hz" in columns):
+        raise UsageError("--against compares decisions for whole recordings, not events, sources or syllables")
+    if transcribed:
+        from birdhmm.stages.syllable_scoring import compare_transcripts, score_syllables
+
+        compared, coverage = compare_transcripts(
+            reference, results, shared.selection, count_missing=count_missing, only_marked=only_marked
+        )
+        report, text = score_syllables(compared) | coverage, syllables_text
+    elif "low_hz" in columns:
         from birdhmm.stages.event_scoring import score_events
 
         report = score_events(

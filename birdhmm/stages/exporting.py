@@ -90,13 +90,19 @@ def write_boxes(output: Path | None, boxes: Boxes, *, raven: bool) -> None:
     if output is None or not is_folder(output):
         write_raven(output, files) if raven else write_audacity(output, files[0])
         return
-    root = os.path.commonpath([os.path.dirname(file.path) for file in files])
-    # The ending keeps them from replacing a person's own labels.
-    names = [output / f"{os.path.relpath(file.path, root)}.birdhmm{'.selections' * raven}.txt" for file in files]
-    for name in names:
-        check_output(name, [])
+    names = names_in(output, list(grouped), ".selections.txt" if raven else ".txt")
     for name, file in zip(names, files, strict=True):
         write_raven(name, [file]) if raven else write_audacity(name, file)
+
+
+def names_in(folder: Path, recordings: Sequence[str], ending: str) -> list[Path]:
+    """A name in `folder` for each recording's export, in subfolders like the audio's. Each is checked as an output."""
+    root = os.path.commonpath([os.path.dirname(path) for path in recordings])
+    # The word birdhmm keeps them from replacing a person's own labels.
+    names = [folder / f"{os.path.relpath(path, root)}.birdhmm{ending}" for path in recordings]
+    for name in names:
+        check_output(name, [])
+    return names
 
 
 def _clustered(

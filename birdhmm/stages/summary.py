@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from birdhmm.io.archives.annotators import read_annotator
 from birdhmm.io.archives.common import get_recordings, read_settings, reading
 from birdhmm.io.archives.models import read_model
 from birdhmm.io.archives.species import read_clusters
@@ -41,6 +42,15 @@ def summarise(path: Path) -> dict[str, Any]:
         return facts | {"species": _model_rows(model)}
     if kind == "clusters":
         return facts | {"species": _cluster_rows(path, settings.syllables.min_tracks)}
+    if kind == "annotator":
+        repertoire, own = read_annotator(path).repertoire, settings.annotator
+        counts = zip(repertoire.labels, repertoire.counts.tolist(), strict=True)
+        return facts | {
+            "band_hz": f"{own.min_hz:g} to {own.max_hz:g}",
+            "syllables": int(repertoire.counts.sum()),
+            "types": len(repertoire.labels),
+            "labels": ", ".join(f"{label} ({count})" for label, count in counts),
+        }
     sizes = Counter(recording.label for recording in recordings)
     if kind == "sources":
         classes = ", ".join(f"{name} ({count})" for name, count in sizes.items())

@@ -17,6 +17,7 @@ def test_help_lists_every_command_once_under_its_job_with_its_whole_summary():
     del groups["Options"]
     assert next(iter(groups.items())) == ("Find birds", ["train", "decode", "discover"])
     assert groups["Count sources"] == ["train-sources", "enumerate"]
+    assert groups["Transcribe song"] == ["train-annotator", "annotate"]
     steps = groups["Train step by step (for batch jobs on a cluster)"]
     assert steps[:5] == ["detect", "track", "cluster", "train-hmm", "calibrate"]
     assert sorted(name for names in groups.values() for name in names) == sorted(cli.commands)

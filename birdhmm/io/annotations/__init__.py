@@ -1,4 +1,4 @@
-"""Read annotation files: Raven's, Audacity's, BirdNET-Analyzer's, and plain tables of times."""
+"""Read annotation files: Raven's, Audacity's, Praat's, BirdNET-Analyzer's, and plain tables of times."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from birdhmm.io.annotations.audacity import LABEL_LINE, read_audacity
 from birdhmm.io.annotations.marks import Annotations
 from birdhmm.io.annotations.raven import BEGIN, read_raven
 from birdhmm.io.annotations.tabular import read_timed_table
+from birdhmm.io.annotations.textgrid import is_textgrid, read_textgrid
 from birdhmm.io.tables.places import named_times
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import first_lines, possible_headers
@@ -20,6 +21,8 @@ def is_annotation_file(path: Path) -> bool:
 
     A table with a `path` column is a manifest instead. An empty .txt counts, as an Audacity file with no labels.
     """
+    if is_textgrid(path):
+        return True
     if path.suffix.lower() not in _SUFFIXES or path.name.upper() == AUDIOMOTH_SETTINGS or not path.is_file():
         return False
     lines = first_lines(path)
@@ -33,6 +36,8 @@ def is_annotation_file(path: Path) -> bool:
 
 def read_annotations(path: Path, selection: Selection) -> Annotations:
     """Every mark of an annotation file in any format. Of `selection`, only the label column is used."""
+    if is_textgrid(path):
+        return read_textgrid(path, selection)
     start = _start_column(first_lines(path))
     if start == BEGIN:
         return read_raven(path, selection)

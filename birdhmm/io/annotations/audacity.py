@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from birdhmm.core.errors import InputError
-from birdhmm.io.annotations.marks import Annotations, Author, mark_of
-from birdhmm.io.output.receipts import receipt_for, was_changed
+from birdhmm.io.annotations.marks import Annotations, Author, is_unedited_export, mark_of
 from birdhmm.io.tables.places import TimeColumns
 from birdhmm.io.tables.selection import Selection
 from birdhmm.io.tables.text import Row, column_key, decimal_mark, read_text
@@ -31,7 +30,7 @@ def read_audacity(path: Path, selection: Selection) -> Annotations:
             rows.append(Row(where, {"start": first, "end": rest[0], **_text_cells(rest[1:])}, decimal))
     column = column_key(selection.label_column or "")
     marks = [mark_of(row, _TIMES, ("low", "high"), row.cells.get(column, row.cells["label"])) for row in rows]
-    if receipt_for(path) or (".birdhmm." in path.name and not was_changed(path)):  # the labels cannot show an edit
+    if is_unedited_export(path):
         return Annotations(path, marks, Author.BIRDHMM)
     detected = all("confidence" in row.cells for row in rows) if rows else ".birdnet." in path.name.lower()
     return Annotations(path, marks, Author.BIRDNET if detected else Author.PERSON)

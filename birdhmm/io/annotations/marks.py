@@ -7,6 +7,7 @@ from pathlib import Path
 
 from birdhmm.core.errors import InputError
 from birdhmm.core.intervals import Box
+from birdhmm.io.output.receipts import receipt_for, was_changed
 from birdhmm.io.tables.places import TimeColumns, band_of
 from birdhmm.io.tables.text import Row
 
@@ -52,6 +53,11 @@ class Annotations:
 
 class NoLabelsError(InputError):
     """A table marks sounds, but no column names them."""
+
+
+def is_unedited_export(path: Path) -> bool:
+    """Whether a file is still as birdhmm export wrote it, for formats whose content cannot show an edit."""
+    return bool(receipt_for(path)) or (".birdhmm." in path.name and not was_changed(path))
 
 
 def mark_of(row: Row, times: TimeColumns, band: tuple[str, str], label: str) -> Mark:

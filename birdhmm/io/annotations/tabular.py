@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from birdhmm.core.errors import InputError
-from birdhmm.io.annotations.marks import Annotations, Author, Mark, NoLabelsError, mark_of
+from birdhmm.io.annotations.marks import Annotations, Author, Mark, NoLabelsError, is_unedited_export, mark_of
 from birdhmm.io.paths import relocate
 from birdhmm.io.tables.places import time_columns
 from birdhmm.io.tables.selection import Selection, require_column
@@ -14,7 +14,10 @@ from birdhmm.io.tables.text import Table, column_key, read_table
 
 # Columns that may hold the label, and the audio's path, each in order of preference.
 _LABEL_NAMES = ("species", "class", "annotation", "label", "common_name", "species_code", "scientific_name")
-_AUDIO_NAMES = ("begin_path", "begin_file", "file", "filepath", "file_path", "filename", "file_name", "in_file")
+_AUDIO_NAMES = (
+    *("begin_path", "begin_file", "file", "filepath", "file_path", "filename", "file_name", "in_file"),
+    "notated_path",  # crowsetta's
+)
 # Columns that never hold the label.
 _MEASUREMENT = re.compile(
     r"selection|view|channel|confidence|score|(low|high)_hz|(begin|end)_(path|file|date|.*time|hour)|.*\(.*\)"
@@ -28,7 +31,8 @@ def read_timed_table(path: Path, start_column: str, selection: Selection) -> Ann
     times = time_columns(table, path)
     column = label_column(table, selection, path, besides=(times.start, times.end, times.duration))
     marks = [mark_of(row, times, ("low_hz", "high_hz"), row.cells.get(column, "")) for row in table.rows]
-    return annotations_of(path, with_audio(marks, path), Author.BIRDNET if is_birdnet(table) else Author.PERSON)
+    author = Author.BIRDNET if is_birdnet(table) else Author.BIRDHMM if is_unedited_export(path) else Author.PERSON
+    return annotations_of(path, with_audio(marks, path), author)
 
 
 def is_birdnet(table: Table) -> bool:

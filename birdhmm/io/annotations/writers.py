@@ -1,6 +1,6 @@
 """Write Raven selection tables and Audacity label files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import isinf
 from pathlib import Path
@@ -68,7 +68,16 @@ def write_raven(path: Path | None, files: Sequence[MarkedFile]) -> None:
 def write_audacity(path: Path | None, file: MarkedFile) -> None:
     """Write a label track, with each label's frequency band on a second line."""
     lines = (
-        f"{box.start_s:.6f}\t{box.end_s:.6f}\t{' '.join(box.text.split())}\n\\\t{box.low_hz:.6f}\t{box.high_hz:.6f}\n"
+        f"{_label_line(box.start_s, box.end_s, box.text)}\\\t{box.low_hz:.6f}\t{box.high_hz:.6f}\n"
         for box in file.visible_boxes()
     )
     write_text(path, "".join(lines))
+
+
+def write_plain_labels(path: Path | None, labels: Iterable[tuple[float, float, str]]) -> None:
+    """Write an Audacity label track with no frequencies, from (start_s, end_s, text)."""
+    write_text(path, "".join(_label_line(*label) for label in labels))
+
+
+def _label_line(start_s: float, end_s: float, text: str) -> str:
+    return f"{start_s:.6f}\t{end_s:.6f}\t{' '.join(text.split())}\n"

@@ -40,6 +40,7 @@ KINDS = {
     "clusters": Kind("cluster", ("detect", "track", "cluster")),
     "model": Kind("train or train-hmm", ("detect", "track", "syllables", "hmm")),
     "sources": Kind("train-sources", ("sources",)),
+    "annotator": Kind("train-annotator", ("annotator",)),
 }
 _WRITE_BYTES = 4_000_000  # rows are buffered until there are this many bytes
 _CHUNK_ROWS, _COMPRESSED_CHUNK_ROWS = 8192, 2048  # HDF5 reads and checksums a whole chunk at a time
@@ -116,7 +117,7 @@ def reading(path: Path, *kinds: str) -> Iterator[Archive]:
 
     Raises InputError for a wrong file, and for damage met inside the block.
     """
-    wanted = " or ".join(f"a {kind} archive (from birdhmm {KINDS[kind].maker})" for kind in kinds)
+    wanted = " or ".join(f"{_an_archive(kind)} (from birdhmm {KINDS[kind].maker})" for kind in kinds)
     if not path.is_file():
         raise InputError(
             f"{path}: {'not a file' if path.exists() else 'no such file'}; wanted {wanted or 'an archive'}"
@@ -133,12 +134,16 @@ def reading(path: Path, *kinds: str) -> Iterator[Archive]:
             if kind not in KINDS:
                 raise InputError(f"{path}: an HDF5 file, but not a birdhmm archive")
             if kinds and kind not in kinds:
-                raise InputError(f"{path}: a {kind} archive; wanted {wanted}")
+                raise InputError(f"{path}: {_an_archive(kind)}; wanted {wanted}")
             yield migrated(file)
     except PermissionError:
         raise InputError(f"{path}: permission denied") from None
     except (OSError, KeyError, ValueError, TypeError, IndexError, RuntimeError, yaml.YAMLError):
         raise InputError(f"{path}: the archive is damaged or incomplete; make it again") from None
+
+
+def _an_archive(kind: str) -> str:
+    return f"{'an' if kind[0] in 'aeiou' else 'a'} {kind} archive"
 
 
 def kind_of(path: Path, *kinds: str) -> str:

@@ -1,0 +1,42 @@
+"""The archive of an annotator, which train-annotator writes and annotate reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from birdhmm.annotation.model import Acoustics, Annotator
+from birdhmm.annotation.repertoire import Repertoire
+from birdhmm.core.config import Settings
+from birdhmm.core.recording import Recording
+from birdhmm.io.archives import common
+
+
+def write_annotator(path: Path, settings: Settings, annotator: Annotator, recordings: Sequence[Recording]) -> None:
+    """Store the types, their HMMs and their transitions, and the recordings that they were learnt from."""
+    repertoire, acoustics = annotator.repertoire, annotator.acoustics
+    arrays = {
+        "types/offsets": acoustics.offsets,
+        "types/shifts_s": annotator.shifts_s,
+        "types/durations_s": repertoire.durations_s,
+        "transitions": repertoire.transitions,
+        "projection": acoustics.projection,
+        "states/stay": acoustics.stay,
+    }
+    with common.writing_settings(path, "annotator", settings) as file:
+        common.put_recordings(file, recordings)
+        common.put_text(file, "types/label", repertoire.labels)
+        common.put_mixtures(file, "states", acoustics.states)
+        common.put_mixtures(file, "background", acoustics.background)
+        for name, values in arrays.items():
+            common.put(file, name, values)
+
+
+def read_annotator(path: Path) -> Annotator:
+    """Read what `write_annotator` stored."""
+    with common.reading(path, "annotator") as file:
+        labels = common.get_text(file, "types/label")
+        mixtures = (common.get_mixtures(file, name) for name in ("states", "background"))
+        return Annotator(
+            Repertoire(labels, file["transitions"][:], file["types/durations_s"][:]),
+            Acoustics(file["projection"][:], file["types/offsets"][:], file["states/stay"][:], *mixtures),
+            file["types/shifts_s"][:],
+        )
