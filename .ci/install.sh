@@ -4,7 +4,7 @@
 #   install.sh --how-tos [FOLDER]  the how-tos alone, with the birdhmm on the PATH; their files stay in a new FOLDER
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-how_tos=(find-a-bird discover history many-species count-sources recipes cluster) # in this order, as each uses the files of earlier ones
+how_tos=(find-a-bird discover history many-species count-sources transcribe recipes cluster) # in this order, as each uses the files of earlier ones
 if [[ $# != 0 && ($1 != --how-tos || $# -gt 2) ]]; then
   echo "usage: $0 [--how-tos [FOLDER]]" >&2
   exit 2

@@ -5,9 +5,18 @@ from typing import TYPE_CHECKING
 from birdhmm.core.errors import InputError
 
 if TYPE_CHECKING:
-    from birdhmm.api import Recogniser, load, train
+    from birdhmm.api import Recogniser, SongAnnotator, load, load_annotator, train, train_annotator
 
-__all__ = ["InputError", "Recogniser", "__version__", "load", "train"]
+__all__ = [
+    "InputError",
+    "Recogniser",
+    "SongAnnotator",
+    "__version__",
+    "load",
+    "load_annotator",
+    "train",
+    "train_annotator",
+]
 __version__ = "0.1.0"
 
 

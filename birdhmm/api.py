@@ -1,6 +1,7 @@
-"""Train and decode on arrays. Samples have shape (samples,) or (samples, channels), at any level."""
+"""Train, decode and transcribe on arrays. Samples have shape (samples,) or (samples, channels), at any level."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,10 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 from numpy.typing import ArrayLike
 
+from birdhmm.annotation.decoding import Transcriber
+from birdhmm.annotation.features import analyse, sample_rate_for, within_rate
+from birdhmm.annotation.model import Annotator, Excerpt
+from birdhmm.annotation.syllables import Syllable
+from birdhmm.annotation.training import fit_annotator
 from birdhmm.core.arrays import FloatArray, single
-from birdhmm.core.config import load_settings
+from birdhmm.core.config import Settings, load_settings
 from birdhmm.core.errors import InputError
 from birdhmm.core.labels import UNKNOWN
 from birdhmm.core.recording import Recording, require_label
@@ -20,7 +27,8 @@ from birdhmm.frontend.bands import Bands
 from birdhmm.frontend.snr import Snr
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.frontend.windows import Window, cut_windows
-from birdhmm.io.archives.common import read_front_end
+from birdhmm.io.archives.annotators import read_annotator, write_annotator
+from birdhmm.io.archives.common import get_recordings, read_front_end, read_settings, reading
 from birdhmm.io.archives.models import read_whole_model, write_model
 from birdhmm.io.archives.tracks import Piece, write_recordings
 from birdhmm.io.audio.wav import write_wav
@@ -33,6 +41,7 @@ from birdhmm.io.inputs.arguments import (
     as_samples,
     wrong_type,
 )
+from birdhmm.io.inputs.marked_songs import as_marked_songs
 from birdhmm.io.output.files import check_output
 from birdhmm.io.output.ownership import Claim, claiming
 from birdhmm.species.decoding.decoder import Decoder
@@ -93,11 +102,7 @@ class Recogniser:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write a model archive. It replaces an earlier model or a result table. Any other file needs `force`."""
-        if not isinstance(force, bool | np.bool_):
-            raise wrong_type("force", "True or False", force)
-        target = as_path("path", path)
-        with claiming(Claim("model", force, force_option="force=True")):
-            check_output(target, [])
+        with _saving(path, "model", force) as target:
             write_model(target, self.front_end, self.model)
 
     @cached_property
@@ -107,6 +112,28 @@ class Recogniser:
     def _windows(self, samples: ArrayLike, sample_rate_hz: int) -> Iterator[Window]:
         audio, rate_hz = as_samples(samples), as_sample_rate(sample_rate_hz)
         return cut_windows(*_analyse(self.front_end, audio, rate_hz), self.front_end.settings)
+
+
+@dataclass(frozen=True)
+class SongAnnotator:
+    """One bird's syllable HMMs and their grammar, from `train_annotator` or `load_annotator`."""
+
+    annotator: Annotator
+    settings: Settings
+    recordings: Sequence[Recording] = ()
+
+    def annotate(self, samples: ArrayLike, sample_rate_hz: int) -> list[Syllable]:
+        """Every syllable, in order of time. Raises InputError if the samples or the rate are not valid."""
+        return list(self._transcriber(_spans(as_samples(samples), as_sample_rate(sample_rate_hz), self.settings)))
+
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write an annotator archive. It replaces an earlier one or a result table. Any other file needs `force`."""
+        with _saving(path, "annotator", force) as target:
+            write_annotator(target, self.settings, self.annotator, self.recordings)
+
+    @cached_property
+    def _transcriber(self) -> Transcriber:
+        return Transcriber(self.annotator, self.settings.annotator.grammar_weight)
 
 
 def train(
@@ -150,8 +177,50 @@ def load(path: str | Path) -> Recogniser:
     return Recogniser(read_whole_model(archive), read_front_end([archive], "model"))
 
 
+def train_annotator(
+    songs: Iterable[tuple[ArrayLike, int, Iterable[tuple[float, float, str]]]], *, overrides: Sequence[str] = ()
+) -> SongAnnotator:
+    """Train an annotator.
+
+    Args:
+        songs: triples of samples, sample rate in Hz, and every syllable as (start_s, end_s, label).
+        overrides: `key=value` strings, as for --set.
+    """
+    settings, marked = load_settings(None, as_overrides(overrides)), as_marked_songs(songs)
+    band = within_rate(settings.annotator, min(rate_hz for _, rate_hz, _ in marked))
+    settings = settings.model_copy(update={"annotator": band})
+    excerpts = [Excerpt(np.concatenate([*_spans(audio, rate_hz, settings)]), own) for audio, rate_hz, own in marked]
+    return SongAnnotator(fit_annotator(excerpts, band)[0], settings)
+
+
+def load_annotator(path: str | Path) -> SongAnnotator:
+    """Read an annotator archive, from `SongAnnotator.save` or from train-annotator."""
+    with reading(archive := as_path("path", path), "annotator") as file:
+        return SongAnnotator(read_annotator(archive), read_settings(archive), get_recordings(file))
+
+
+@contextmanager
+def _saving(path: str | Path, kind: str, force: bool) -> Iterator[Path]:
+    if not isinstance(force, bool | np.bool_):
+        raise wrong_type("force", "True or False", force)
+    target = as_path("path", path)
+    with claiming(Claim(kind, force, force_option="force=True")):
+        check_output(target, [])
+        yield target
+
+
+def _spans(audio: FloatArray, sample_rate_hz: int, settings: Settings) -> Iterator[FloatArray]:
+    resampled = soxr.resample(_chosen(audio, settings), sample_rate_hz, sample_rate_for(settings.annotator))
+    return analyse([resampled], settings.annotator)
+
+
 def _analyse(front_end: FrontEnd, audio: FloatArray, sample_rate_hz: int) -> tuple[Tracks, Bands, Snr]:
-    if (channel := front_end.settings.audio.channel) > audio.shape[1]:
+    return front_end.analyse(_chosen(audio, front_end.settings), sample_rate_hz)
+
+
+def _chosen(audio: FloatArray, settings: Settings) -> FloatArray:
+    """The channels that the settings choose. All are brought within full scale, in place."""
+    if (channel := settings.audio.channel) > audio.shape[1]:
         raise InputError(f"no channel {channel}: the samples have {audio.shape[1]}")
     audio /= max(1.0, float(np.abs(audio).max(initial=0)))  # integers come at their own scale
-    return front_end.analyse(single(audio[:, channel - 1 : channel]) if channel else audio, sample_rate_hz)
+    return single(audio[:, channel - 1 : channel]) if channel else audio

@@ -12,7 +12,7 @@ from birdhmm.hmm.embedded import Link, align
 _FRAMES_A_STATE = 2.5  # in a syllable of median length
 _SHORT_QUANTILE, _SHORT_SHARE = 0.1, 0.8  # states never skip, so there are fewer than a short rendition has frames
 _STATES = (2, 30)  # the least and most of a syllable
-_GAP_FRAMES, _MAX_GAP_FRAMES = 4, 12  # of the state after a syllable: at first, and at most
+_GAP_FRAMES, _MAX_GAP_FRAMES = 4, 12  # of the state before or after a syllable: at first, and at most
 _SLACK_FRAMES = 1  # by which a boundary may move from its mark
 _CHAIN_SYLLABLES = 8  # aligned at once, since the cost grows with the square of that
 _SILENCE_STAY = 0.98
@@ -28,21 +28,22 @@ def marked_frames(excerpt: Excerpt, labels: Sequence[str]) -> IntArray:
 
 
 def state_counts(marks: IntArray) -> IntArray:
-    """The number of states for each type, by its length, and with one more for the gap after it."""
+    """The number of states for each type, by its length, and with two more for the gaps on either side."""
     lengths = [np.diff(marks[marks[:, 2] == kind, :2]) for kind in range(marks[:, 2].max() + 1)]
     counts = [
         min(np.median(own) / _FRAMES_A_STATE, _SHORT_SHARE * np.quantile(own, _SHORT_QUANTILE)) for own in lengths
     ]
-    return np.clip(np.rint(counts).astype(np.int64), *_STATES) + 1
+    return np.clip(np.rint(counts).astype(np.int64), *_STATES) + 2
 
 
 def flat_alignment(marks: IntArray, frames: int, offsets: IntArray) -> IntArray:
     """The state of each frame, with each syllable cut into equal parts."""
     states = np.full(frames, offsets[-1])
-    for first, end, kind in marks.tolist():
-        gap = offsets[kind + 1] - 1
-        states[first:end] = offsets[kind] + np.arange(end - first) * (gap - offsets[kind]) // (end - first)
-        states[end : end + _GAP_FRAMES] = gap
+    starts, ends = _surroundings(marks, frames, _GAP_FRAMES)
+    for (first, end, kind), low, high in zip(marks.tolist(), starts, ends, strict=True):
+        before, after = offsets[kind], offsets[kind + 1] - 1
+        states[low:first], states[end:high] = before, after
+        states[first:end] = before + 1 + np.arange(end - first) * (after - before - 1) // (end - first)
     return states
 
 
@@ -52,23 +53,27 @@ def realign(acoustics: Acoustics, frames: FloatArray, marks: IntArray, states: I
     Syllables that are too short for their states keep what they had.
     """
     stay, silence = np.append(acoustics.stay, _SILENCE_STAY), range(acoustics.silence, acoustics.other)
-    between = (marks[:-1, 1] + marks[1:, 0] + 1) // 2
-    starts = np.maximum([0, *between], marks[:, 0] - _MAX_GAP_FRAMES)
-    ends = np.minimum([*between, len(frames)], marks[:, 1] + _MAX_GAP_FRAMES)
+    starts, ends = _surroundings(marks, len(frames), _MAX_GAP_FRAMES)
     pauses = np.flatnonzero(marks[1:, 0] - marks[:-1, 1] > FRAME_RATE_HZ) + 1
     moved = marks[:, :2].copy()
     for own in np.split(np.arange(len(marks)), np.union1d(pauses, np.arange(0, len(marks), _CHAIN_SYLLABLES)))[1:]:
         low, high = starts[own[0]], ends[own[-1]]
-        chain, before = [], 0
+        chain = [pause := Link(silence, 0, high - low, optional=True)]
         for first, end, kind in (marks[own] - [low, low, 0]).tolist():
-            gap = acoustics.offsets[kind + 1] - 1
+            own_states = range(*acoustics.offsets[kind : kind + 2])
             chain += [
-                Link(silence, before, first + _SLACK_FRAMES, optional=True),
-                Link(range(acoustics.offsets[kind], gap), first - _SLACK_FRAMES, end + _SLACK_FRAMES),
-                Link(range(gap, gap + 1), before := end - _SLACK_FRAMES, end + _MAX_GAP_FRAMES),
+                Link(own_states[:1], first - _MAX_GAP_FRAMES, first + _SLACK_FRAMES),
+                Link(own_states[1:-1], first - _SLACK_FRAMES, end + _SLACK_FRAMES),
+                Link(own_states[-1:], end - _SLACK_FRAMES, end + _MAX_GAP_FRAMES),
+                pause,
             ]
-        chain.append(Link(silence, before, high - low, optional=True))
         if high > low and (path := align(chain, acoustics.log_densities(frames[low:high]), stay)):
             links, states[low:high] = path
-            moved[own] = low + np.searchsorted(links, 3 * np.arange(len(own))[:, None] + [1, 2])
+            moved[own] = low + np.searchsorted(links, 4 * np.arange(len(own))[:, None] + [2, 3])
     return moved
+
+
+def _surroundings(marks: IntArray, frames: int, reach: int) -> tuple[IntArray, IntArray]:
+    """The first and end frames of each mark with `reach` more on each side, but only halfway to its neighbours."""
+    between = (marks[:-1, 1] + marks[1:, 0] + 1) // 2
+    return np.maximum([0, *between], marks[:, 0] - reach), np.minimum([*between, frames], marks[:, 1] + reach)

@@ -1,18 +1,21 @@
 """Transcribe a stream of features, by Viterbi through all the HMMs under the grammar."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from birdhmm.annotation.features import FRAME_RATE_HZ, stream_in_context
 from birdhmm.annotation.model import NO_TYPE, Annotator
-from birdhmm.annotation.syllables import Syllable
-from birdhmm.core.arrays import FloatArray
+from birdhmm.annotation.syllables import SONG_SYLLABLES, Syllable, songs_in
+from birdhmm.core.arrays import FloatArray, IntArray
 from birdhmm.hmm.connected import Arc, StateNetwork, best_path
 
 _ACOUSTIC_SCALE = 0.1  # frames overlap and share their context, so each is only this much new evidence
 _SYLLABLE_COST = 1.0  # of entering any type, so that a syllable is not cut in two
-_SONG_COST = 6.0  # of leaving a pause, so that a lone call or knock needs more evidence than a syllable in a song
+_SONG_COST = 6.0  # of leaving a pause, so that a call or a knock needs more evidence than a syllable in a song
+_LONE_SHARE = 0.45  # outside a song, a syllable needs this share of its type's usual score
 _GAP_STAY = 0.98  # within a song, so that a long silence passes to the pause, where the last type is forgotten
 _LAG_FRAMES = 4 * FRAME_RATE_HZ  # a frame is decided after so many more
 
@@ -27,39 +30,49 @@ class Transcriber:
         """The syllables in consecutive spans from `over_floor`. They never overlap, and times count from frame 0.
 
         A score is the mean log-likelihood ratio a frame, of the syllable's states over the background. A syllable
-        that the end of the audio cuts off is left out.
+        that the end of the audio cuts off is left out, and so is one outside a song that fits its type badly.
         """
-        reached_s = 0.0
+        least = dict(zip(self._annotator.repertoire.labels, _LONE_SHARE * self._annotator.usual_scores, strict=True))
+        for song in songs_in(self._syllables(spans)):
+            first = list(islice(song, SONG_SYLLABLES))
+            yield from (own for own in first if len(first) == SONG_SYLLABLES or (own.score or 0) >= least[own.label])
+            yield from song
+
+    def _syllables(self, spans: Iterable[FloatArray]) -> Iterator[Syllable]:
+        labels, shifts_s, reached_s = self._annotator.repertoire.labels, self._annotator.shifts_s.tolist(), 0.0
         for kind, first, end, total in self._runs(spans):
-            start_s, end_s = (np.array([first, end]) / FRAME_RATE_HZ + self._annotator.shifts_s[kind]).tolist()
-            start_s = max(start_s, reached_s)
-            reached_s = max(end_s, start_s + 1 / FRAME_RATE_HZ)
-            yield Syllable(start_s, reached_s, self._annotator.repertoire.labels[kind], total / (end - first))
+            start_s = max(first / FRAME_RATE_HZ + shifts_s[kind][0], reached_s)
+            reached_s = max(end / FRAME_RATE_HZ + shifts_s[kind][1], start_s + 1 / FRAME_RATE_HZ)
+            yield Syllable(start_s, reached_s, labels[kind], total / (end - first))
 
     def _runs(self, spans: Iterable[FloatArray]) -> Iterator[tuple[int, int, int, float]]:
         """Each syllable's type, first frame, end frame, and sum of log-likelihood ratios."""
         acoustics = self._annotator.acoustics
-        pending = np.empty((acoustics.other + 1, 0), np.float32)  # the ratios of frames that are not yet decided
+        pending: deque[FloatArray] = deque()  # the log densities of frames that are not yet decided
 
         def densities() -> Iterator[FloatArray]:
-            nonlocal pending
             for features in stream_in_context(spans):
-                chunk = acoustics.log_densities(features @ acoustics.projection)
-                chunk -= chunk[acoustics.silence :].max(axis=0)
-                pending = np.concatenate([pending, chunk], axis=1)
-                yield chunk * np.float32(_ACOUSTIC_SCALE)
+                pending.append(acoustics.log_densities(features @ acoustics.projection))
+                yield pending[-1]
+
+        def ratios_of(states: IntArray) -> Iterator[FloatArray]:
+            while len(states):
+                chunk = pending.popleft()
+                own, states = states[: chunk.shape[1]], states[chunk.shape[1] :]
+                yield chunk[own, np.arange(len(own))] - chunk[acoustics.silence :, : len(own)].max(axis=0)
+                pending.extendleft([chunk[:, len(own) :]] * (len(own) < chunk.shape[1]))
 
         frame, kind, first, total = 0, NO_TYPE, 0, 0.0  # the last three are of the run in progress
         for nodes in best_path(self._network, densities(), lag=_LAG_FRAMES):
             states = self._network.emission[nodes]
-            types, ratios = acoustics.type_of[states], pending[states, np.arange(len(states))]
+            types, running = acoustics.type_of[states], np.concatenate([[0.0], *ratios_of(states)]).cumsum()
             changes = np.flatnonzero(np.diff(types, prepend=kind)).tolist()
-            *sums, rest = (float(part.sum()) for part in np.split(ratios, changes))
+            *sums, rest = np.diff(running[[0, *changes, -1]]).tolist()
             for change, part in zip(changes, sums, strict=True):
                 if kind != NO_TYPE:
                     yield kind, first, frame + change, total + part
                 kind, first, total = types[change], frame + change, 0.0
-            frame, total, pending = frame + len(states), total + rest, pending[:, len(states) :]
+            frame, total = frame + len(states), total + rest
 
 
 def _network(annotator: Annotator, grammar_weight: float) -> StateNetwork:
@@ -83,4 +96,5 @@ def _network(annotator: Annotator, grammar_weight: float) -> StateNetwork:
         arcs += [(gap, quiet, move[gap]), (quiet, quiet, np.log(_GAP_STAY)), (quiet, pause, order[kind, -1])]
         arcs += onward(gap, kind, move[gap]) + onward(quiet, kind, 0)
     emission = [*range(other + 1), *[pause] * len(firsts)]
-    return StateNetwork.of_arcs(emission, arcs, start=pause, ends=range(len(emission)))
+    scaled = ((source, target, weight / _ACOUSTIC_SCALE) for source, target, weight in arcs)  # not every density
+    return StateNetwork.of_arcs(emission, scaled, start=pause, ends=range(len(emission)))

@@ -1,7 +1,7 @@
 """The annotator's features: band powers over the noise floor, and their logs in a context of a few frames."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, reduce
 from math import ceil
 
 import numpy as np
@@ -67,7 +67,7 @@ def band_powers(blocks: Iterable[FloatArray], settings: AnnotatorSettings) -> It
 
     def analysed(channels: FloatArray, frames: int) -> FloatArray:
         spectra = (power_spectra(own, dft, hop=hop, frames=frames, bins=filters.shape[1]) for own in channels)
-        return np.sum([power.T @ filters.T for power in spectra], axis=0)
+        return (filters @ reduce(np.add, spectra)).T
 
     waiting: list[FloatArray] = []
     count = lead
@@ -98,10 +98,10 @@ def over_floor(powers: FloatArray) -> FloatArray:
 
     Digital silence takes no part in the floor.
     """
-    heard = powers[powers.min(axis=1) > 0]
-    if not len(heard):
+    with np.errstate(divide="ignore"):
+        level = np.log(powers).mean(axis=1)
+    if not len(level := level[np.isfinite(level)]):
         return powers
-    level = np.log(heard).mean(axis=1)
     quiet, loud = np.quantile(level, (_FLOOR_QUANTILE, _PEAK_QUANTILE))
     return powers / np.float32(max(np.exp(quiet), _MAX_RANGE * np.exp(loud)))
 

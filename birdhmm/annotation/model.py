@@ -32,7 +32,7 @@ class Excerpt:
 class Acoustics:
     """The HMMs. States are numbered type by type, and then come `silence` and `other`.
 
-    A type's last state is the gap after it, in which its echo dies away.
+    A type's first and last states are the gaps on either side, whose features still hold some of the syllable.
     """
 
     projection: FloatArray  # (features in context, dimensions)
@@ -55,7 +55,7 @@ class Acoustics:
     def type_of(self) -> IntArray:
         """The type that sounds in each state, or NO_TYPE in a gap and in the background."""
         types = np.concatenate([np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets)), [NO_TYPE] * 2])
-        types[self.offsets[1:] - 1] = NO_TYPE
+        types[self.offsets[:-1]] = types[self.offsets[1:] - 1] = NO_TYPE
         return types
 
     def log_densities(self, frames: FloatArray) -> FloatArray:
@@ -71,3 +71,4 @@ class Annotator:
     repertoire: Repertoire
     acoustics: Acoustics
     shifts_s: FloatArray  # (types, 2) added to onsets and offsets, so that they fall where the marks did
+    usual_scores: FloatArray  # (types,) the median score in the training songs

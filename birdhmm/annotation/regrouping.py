@@ -13,14 +13,15 @@ from birdhmm.core.arrays import BoolArray, FloatArray, IntArray
 NO_GROUP = -1
 _MIN_SOUNDS = 4  # a smaller group is no type
 _STEPS = 6  # in time, of a sound's pattern
-_COMPRESSION = 0.2  # the power of the band powers
+_COMPRESSION = 0.3  # the power of the band powers
 _DURATION_WEIGHT = 0.25  # of the log duration, beside a pattern of unit length
 _APART = 3.0  # deviations
-_LEAST_SD = 0.07  # is added to them, so that two very exact variants of a syllable are still one type
+_LEAST_SD = 0.08  # is added to them, so that two very exact variants of a syllable are still one type
+_MOST_SD = 0.12  # a wider group counts as this wide, or it would swallow one type after another
 _CONTEXT_WEIGHT = 0.7  # groups with just the same neighbours in song must be this much further apart
 _SPLIT_DIRECTIONS, _SPLIT_PASSES = 3, 5
 _ROUNDS = 3  # of splitting, merging, and moving each sound to the nearest group
-_STRAY = 2.0  # a sound this many times further from its group than is usual there is in none
+_STRAY = 3.0  # a sound this many times further from its group than is usual there is in none
 
 
 def pattern_of(ratios: FloatArray) -> FloatArray:
@@ -62,9 +63,8 @@ def separation(first: FloatArray, second: FloatArray) -> float:
     for own, sign in ((first, 1), (second, -1)):
         lines = line - sign * (own - own.mean(axis=0)) / (len(own) - 1)
         places.append(((own - middle) * lines).sum(axis=1) / (np.linalg.norm(lines, axis=1) + 1e-12))
-    return float(
-        (places[0].mean() - places[1].mean()) / np.sqrt((places[0].var() + places[1].var()) / 2 + _LEAST_SD**2)
-    )
+    variance = np.mean([min(own.var(), _MOST_SD**2) for own in places])
+    return float((places[0].mean() - places[1].mean()) / np.sqrt(variance + _LEAST_SD**2))
 
 
 def _split(patterns: FloatArray, own: IntArray) -> list[IntArray]:

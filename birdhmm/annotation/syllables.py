@@ -1,8 +1,9 @@
 """Syllables, and the songs that they make up."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from birdhmm.core.intervals import Interval
 
@@ -22,14 +23,21 @@ class Syllable(Interval):
         return Syllable(self.start_s + by_s, self.end_s + by_s, self.label, self.score)
 
 
+def songs_in(syllables: Iterable[Syllable]) -> Iterator[Iterator[Syllable]]:
+    """Divide a stream of one recording's syllables, which are in order of time, at the pauses."""
+    number, reached_s = 0, 0.0
+
+    def song_number(syllable: Syllable) -> int:
+        nonlocal number, reached_s
+        number, reached_s = number + (syllable.start_s - reached_s > SONG_PAUSE_S), syllable.end_s
+        return number
+
+    return (song for _, song in groupby(syllables, song_number))
+
+
 def songs_of(syllables: Iterable[Syllable]) -> list[list[Syllable]]:
-    """Divide one recording's syllables, which are in order of time, at the pauses."""
-    songs: list[list[Syllable]] = []
-    for syllable in syllables:
-        if not songs or syllable.start_s - songs[-1][-1].end_s > SONG_PAUSE_S:
-            songs.append([])
-        songs[-1].append(syllable)
-    return songs
+    """`songs_in`, as lists."""
+    return list(map(list, songs_in(syllables)))
 
 
 def label_order(label: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Train an annotator from marked syllables, by embedded Viterbi re-estimation."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from birdhmm.annotation.estimation import fit_background, fit_projection, fit_st
 from birdhmm.annotation.features import FRAME_RATE_HZ, frames_of, stream_in_context
 from birdhmm.annotation.model import Acoustics, Annotator, Excerpt
 from birdhmm.annotation.repertoire import Repertoire
-from birdhmm.annotation.syllables import SONG_SYLLABLES, songs_of
+from birdhmm.annotation.syllables import SONG_SYLLABLES, Syllable, songs_of
 from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of
 from birdhmm.core.config import AnnotatorSettings
 from birdhmm.core.errors import InputError
@@ -54,11 +55,14 @@ def fit_annotator(excerpts: Sequence[Excerpt], settings: AnnotatorSettings) -> t
         stay, emissions = fit_states(frames, states, renditions)
         acoustics = replace(acoustics, stay=stay, states=emissions)
 
-    annotator = Annotator(repertoire, acoustics, _shifts_s(excerpts, np.concatenate(marks), np.concatenate(bounds)))
-    unmarked[:] = states == offsets[-1]
+    shifts_s = _shifts_s(excerpts, np.concatenate(marks), np.concatenate(bounds))
+    annotator = Annotator(repertoire, acoustics, shifts_s, np.zeros(len(shifts_s)))
     transcribe = Transcriber(annotator, settings.grammar_weight)
-    missed = sum(_set_aside(transcribe, *own) for own in zip(excerpts, np.split(unmarked, cuts), strict=True))
-    return replace(annotator, acoustics=estimated()) if unmarked.any() else annotator, missed
+    found = [list(transcribe(excerpt.spans)) for excerpt in excerpts]
+    unmarked[:] = states == offsets[-1]
+    missed = sum(map(_set_aside, found, np.split(unmarked, cuts)))
+    acoustics = estimated() if unmarked.any() else acoustics
+    return replace(annotator, acoustics=acoustics, usual_scores=_usual_scores(found, repertoire.labels)), missed
 
 
 def _features(
@@ -86,9 +90,17 @@ def _shifts_s(excerpts: Sequence[Excerpt], marks: IntArray, bounds: IntArray) ->
     return np.clip(medians_s, -_MAX_SHIFT_S, _MAX_SHIFT_S)
 
 
-def _set_aside(transcribe: Transcriber, excerpt: Excerpt, unmarked: BoolArray) -> int:
+def _usual_scores(found: Sequence[Sequence[Syllable]], labels: Sequence[str]) -> FloatArray:
+    """The median score of each type, or 0 for one that was never found."""
+    scores = defaultdict(list)
+    for syllable in (syllable for own in found for syllable in own):
+        scores[syllable.label].append(syllable.score or 0)
+    return np.array([np.median(scores[label] or [0]) for label in labels])
+
+
+def _set_aside(found: Sequence[Syllable], unmarked: BoolArray) -> int:
     """Clear `unmarked` where it holds song, which the background would learn to hide. Returns how many syllables."""
-    outside = [syllable for syllable in transcribe(excerpt.spans) if unmarked[frames_of(syllable)].all()]
+    outside = [syllable for syllable in found if unmarked[frames_of(syllable)].all()]
     songs = [song for song in songs_of(outside) if len(song) >= SONG_SYLLABLES]
     for song in songs:
         unmarked[frames_of(song[0]).start : frames_of(song[-1]).stop] = False

@@ -43,9 +43,7 @@ def annotate_all(
                     *(rate_hz, recording, top_hz_at(rate_hz)),
                 )
             rates_seen.add(rate_hz)
-            searched = Syllable(recording.start_s, recording.start_s + recording.duration_s, "")
-            syllables = unspool(found) if found.stat().st_size else [searched]
-            yield from syllable_rows(recording.path, recording.channel or settings.audio.channel or "", syllables)
+            yield from unspool(found)
 
     with scratch_beside(output) if output else TemporaryDirectory() as scratch:
         write_table(output, COLUMNS, rows(Path(scratch)))
@@ -54,8 +52,15 @@ def annotate_all(
 def _annotate(
     transcribe: Transcriber, settings: Settings, folder: Path, recording: Recording
 ) -> tuple[Recording, Path]:
-    """The recording as it was read, and a file of its syllables, so that memory does not grow with its length."""
+    """The recording as it was read, and a file of its rows, so that memory does not grow with its length."""
+
+    def syllables() -> Iterator[Syllable]:
+        last = None
+        for last in transcribe(analyse(audio.blocks(sample_rate_for(settings.annotator)), settings.annotator)):
+            yield last.later(recording.start_s)
+        if last is None:
+            yield Syllable(0, audio.duration_s, "").later(recording.start_s)
+
     with AudioReader(recording, settings.audio) as audio:
-        found = transcribe(analyse(audio.blocks(sample_rate_for(settings.annotator)), settings.annotator))
-        path = spool((syllable.later(recording.start_s) for syllable in found), folder)
+        path = spool(syllable_rows(recording.path, recording.channel or settings.audio.channel, syllables()), folder)
         return audio.as_read(), path

@@ -13,7 +13,7 @@ from birdhmm.annotation.syllables import Syllable, label_order, songs_of
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.errors import InputError
 from birdhmm.eval.accuracy import Trial, confusions, share_of
-from birdhmm.eval.bootstrap import percentage
+from birdhmm.eval.bootstrap import TAIL, percentage
 from birdhmm.eval.transcription import UNPAIRED, edit_distance, pair_by_time, v_measure
 from birdhmm.io.inputs.transcripts import Transcript, read_transcripts
 from birdhmm.io.tables.selection import Selection
@@ -75,6 +75,8 @@ def score_syllables(compared: Sequence[Compared]) -> dict[str, Any]:
     trials, pairs = trials_of(compared), [pair for own in compared for pair in own.pairs]
     errors = [edit_distance([s.label for s in own.marked], [s.label for s in own.found]) for own in compared]
     rate = percentage(errors, [len(own.marked) for own in compared], [own.path for own in compared])
+    if not sum(errors):  # every resample would agree and claim certainty, so take the exact bound for so many
+        rate = 0.0, 0.0, 100 * (1 - TAIL ** (1 / len(trials)))
     paired = np.array([other is not None for _, other in pairs])
     offsets_s = np.abs(_times_s([other or own for own, other in pairs]) - _times_s([own for own, _ in pairs]))
     groups = [trial.recording for trial in trials]

@@ -5,17 +5,15 @@ usage="Usage: recipes/species30/run_field.sh --corpus DIR --exp DIR [options]
   --other-birds DIR    out-of-set species: a manifest.csv with a split column
   --not-birds DIR      sounds that are no birds, in the same form
   --soundscapes DIR    unlabelled recordings from elsewhere
-  --finches DIR        songs with labelled syllables: a manifest.csv with bird and labels columns
   --mixtures N         files of 2 or 3 singers (default: 300)
   --config NAME|FILE   settings (default: default)
-  --ablations          also measure what each part is worth (stage 10)
+  --ablations          also measure what each part is worth (stage 9)
   --publish            copy the tables into docs/results/"
 corpus=""
 other_birds=""
 # shellcheck disable=SC2034  # read by its name
 not_birds=""
 soundscapes=""
-finches=""
 mixtures=300
 config=default
 ablations=false
@@ -25,12 +23,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/../utils/recipe.sh"
 here=$checkout/recipes/species30
 # shellcheck source=local/common.sh
 source "$here/local/common.sh"
-parse_options "corpus other_birds not_birds soundscapes finches mixtures config ablations publish" "$@"
+parse_options "corpus other_birds not_birds soundscapes mixtures config ablations publish" "$@"
 no_arguments
 [[ -n $corpus ]] || die "--corpus DIR is needed; try --help" 2
 [[ $mixtures =~ ^[1-9][0-9]{0,4}$ ]] || die "--mixtures takes a number from 1 to 99999" 2
 corpus=$(absolute "$corpus")
-for name in other_birds not_birds soundscapes finches; do
+for name in other_birds not_birds soundscapes; do
   [[ -z ${!name} || -d ${!name} ]] || die "--${name//_/-} must name a folder" 2
   [[ -z ${!name} ]] || printf -v "$name" %s "$(absolute "${!name}")"
 done
@@ -201,17 +199,7 @@ if stage 8 "Other voices: synthetic low ones, and other species from half a reco
   finish_checks
 fi
 
-if [[ $finches ]] && stage 9 "Discover the finches' syllables, without their labels"; then
-  run_now birdhmm list "$finches/manifest.csv" --label-column bird -o data/finches.csv
-  run_jobs 1 finches/detect birdhmm detect data/finches.csv --config conf/detect.yaml -o finches/peaks.h5
-  run_jobs 1 finches/track birdhmm track finches/peaks.h5 --config conf/track.yaml -o finches/tracks.h5
-  run_jobs 1 finches/cluster birdhmm cluster finches/tracks.h5 --config conf/cluster.yaml -o finches/clusters.h5
-  run_now birdhmm export finches/clusters.h5 -o finches/clusters.csv
-  run_now "${script[@]}" "$here/local/finch_scores.py" "$finches" data/finches.csv finches/clusters.csv \
-    scores/finches.json
-fi
-
-if $ablations && stage 10 "What each part is worth"; then
+if $ablations && stage 9 "What each part is worth"; then
   for split in $(unseen_splits); do
     for part in vary context rhythm favour_loud; do
       queue_calibration "no-$part" "$split" "${quick[@]}" --set "classifier.$part=false"
@@ -227,9 +215,9 @@ if $ablations && stage 10 "What each part is worth"; then
   finish_tests
 fi
 
-if stage 11 "Tables and figures"; then
+if stage 10 "Tables and figures"; then
   shown=()
-  for name in other_birds not_birds soundscapes finches; do [[ -z ${!name} ]] || shown+=("$name"); done
+  for name in other_birds not_birds soundscapes; do [[ -z ${!name} ]] || shown+=("$name"); done
   if $ablations; then shown+=(ablations); fi
   writing "results.csv tables.md" helper "$here/local/field_tables.py" "${sizes[*]}" "${shown[*]}"
   run_now birdhmm plot results.csv --kind curve -o figures/curve.png

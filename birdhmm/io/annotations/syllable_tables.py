@@ -18,13 +18,14 @@ from birdhmm.io.tables.text import channel_in, column_key, first_lines, possible
 SCORE = "score"
 COLUMNS = ("path", "start_s", "end_s", "label", SCORE, CHANNEL)
 LABEL_COLUMNS = ("label", "syllable", "annotation")  # in order of preference; a species is the bird's, not a syllable's
+_MAYBE_LABELS = ("type", "class", "species")
 
 
 def holds_syllables(path: Path) -> bool:
     """Whether a file is a TextGrid, or a table with times and a `label` column that names no species."""
     if not path.is_file() or path.suffix.lower() in AUDIO_SUFFIXES:
         return False
-    headers = (names for *_, names in possible_headers(first_lines(path)) if "label" in names)
+    headers = (list(filter(None, names)) for *_, names in possible_headers(first_lines(path)) if "label" in names)
     return is_textgrid(path) or any(
         not {"species", GUESS, "verdict"} & set(names) and named_times(names, path).start for names in headers
     )
@@ -38,12 +39,19 @@ def _label_column(columns: Collection[str], selection: Selection, path: Path) ->
 
 
 def read_syllable_table(path: Path, selection: Selection) -> Annotations | None:
-    """The marks of a table with a `path` column, or None if it only lists recordings or stretches with no labels."""
+    """The marks of a table with a `path` column, or None for any other file, such as a list of recordings."""
+    if not any("path" in names for *_, names in possible_headers(first_lines(path))):
+        return None
     table = read_table(path)
     times = time_columns(table, path)
     if not (times.start and (times.end or times.duration)):
         return None
     if not (column := _label_column(table.columns, selection, path)):
+        if doubtful := [name for name in _MAYBE_LABELS if name in table.columns]:
+            raise InputError(
+                f"{path}: times, but no label column; if the rows are syllables, give --label-column {doubtful[0]}, "
+                "and if they are stretches of song to learn from, --no-labels"
+            )
         return None
     located = cache(lambda written: locate(written, path.parent)[0])
     marks = []
@@ -55,13 +63,11 @@ def read_syllable_table(path: Path, selection: Selection) -> Annotations | None:
     return Annotations(path, marks, Author.PERSON, frozenset(mark.path for mark in marks))
 
 
-def syllable_rows(
-    audio: str, channel: int | str, syllables: Iterable[Syllable]
-) -> Iterator[tuple[str, str, str, str, object, int | str]]:
-    """Rows under COLUMNS."""
+def syllable_rows(audio: str, channel: int, syllables: Iterable[Syllable]) -> Iterator[Sequence[object]]:
+    """Rows under COLUMNS. A channel of 0 stands for all."""
     for syllable in syllables:
         score = "" if syllable.score is None else round(syllable.score, 2)
-        yield audio, f"{syllable.start_s:.4f}", f"{syllable.end_s:.4f}", syllable.label, score, channel
+        yield audio, f"{syllable.start_s:.4f}", f"{syllable.end_s:.4f}", syllable.label, score, channel or ""
 
 
 def write_onsets(path: Path | None, syllables: Sequence[Syllable]) -> None:

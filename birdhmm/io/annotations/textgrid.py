@@ -93,7 +93,7 @@ def _tokens(path: Path) -> Iterator[_Token]:
 
 
 def write_textgrid(path: Path | None, intervals: Iterable[tuple[float, float, str]], duration_s: float) -> None:
-    """Write one tier in the long form, from (start_s, end_s, text) in order. One that overlaps the last begins later."""
+    """Write a tier in the long form, from (start_s, end_s, text) in order. One that overlaps another begins later."""
     tier: list[tuple[float, float, str]] = []
     reached_s = 0.0
     for start_s, end_s, text in intervals:

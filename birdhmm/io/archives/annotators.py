@@ -16,6 +16,7 @@ def write_annotator(path: Path, settings: Settings, annotator: Annotator, record
     arrays = {
         "types/offsets": acoustics.offsets,
         "types/shifts_s": annotator.shifts_s,
+        "types/usual_score": annotator.usual_scores,
         "types/durations_s": repertoire.durations_s,
         "transitions": repertoire.transitions,
         "projection": acoustics.projection,
@@ -39,4 +40,5 @@ def read_annotator(path: Path) -> Annotator:
             Repertoire(labels, file["transitions"][:], file["types/durations_s"][:]),
             Acoustics(file["projection"][:], file["types/offsets"][:], file["states/stay"][:], *mixtures),
             file["types/shifts_s"][:],
+            file["types/usual_score"][:],
         )

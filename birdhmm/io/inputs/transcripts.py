@@ -2,6 +2,7 @@
 
 import logging
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -23,7 +24,7 @@ from birdhmm.io.inputs.listing import list_inputs
 from birdhmm.io.paths import locate
 from birdhmm.io.tables.comparisons import readings
 from birdhmm.io.tables.manifest import Listed
-from birdhmm.io.tables.selection import Selection
+from birdhmm.io.tables.selection import Condition, Selection
 from birdhmm.io.tables.text import column_key
 
 log = logging.getLogger(__name__)
@@ -157,7 +158,7 @@ def _gathered(sources: Sequence[_Source], selection: Selection) -> list[Transcri
 
     for source in sources:
         stated = int(source.columns.get(CHANNEL) or 0)
-        if source.audio and not source.file.marks:
+        if source.audio and not source.file.marks and (source.columns or not on_rows.conditions):
             transcript_of(source.audio, stated, str(source.file.path))
         for mark, label in _labelled(source.file, selection):
             columns = {"species": Path(mark.path or source.audio or "").parent.name, **mark.cells, **source.columns}
@@ -166,12 +167,17 @@ def _gathered(sources: Sequence[_Source], selection: Selection) -> list[Transcri
             key = transcript_of(mark.path or source.audio or "", mark.channel or stated, mark.where)
             if label == BACKGROUND or (not label and SCORE in mark.cells):
                 transcripts[key].background.append(Interval(mark.start_s, mark.end_s))
-            elif all((label in condition.values) != condition.negated for condition in on_labels):
+            elif all(_keeps(condition, label) for condition in on_labels):
                 places.setdefault(key, {}).setdefault(_syllable(mark, label), mark.where)
     on_rows.require_values()
     for key, own in places.items():
-        transcripts[key].syllables.extend(_in_order(own))
+        transcripts[key].syllables.extend(in_order(own))
     return list(transcripts.values())
+
+
+def _keeps(condition: Condition, label: str) -> bool:
+    """Unlike other cells, labels that differ in case are not the same."""
+    return condition.holds(label) if condition.comparison else (label in condition.values) != condition.negated
 
 
 def _labelled(file: Annotations, selection: Selection) -> Iterator[tuple[Mark, str]]:
@@ -180,7 +186,7 @@ def _labelled(file: Annotations, selection: Selection) -> Iterator[tuple[Mark, s
     column = "" if selection.label_column else next(names, "")
     for mark in file.marks:
         is_settled = not column or column_key(EXPORTED) in mark.cells
-        yield mark, mark.label if is_settled else " ".join(mark.cells[column].split())
+        yield mark, unicodedata.normalize("NFC", mark.label if is_settled else " ".join(mark.cells[column].split()))
 
 
 def _syllable(mark: Mark, label: str) -> Syllable:
@@ -192,8 +198,8 @@ def _syllable(mark: Mark, label: str) -> Syllable:
     return Syllable(mark.start_s, mark.end_s, label, scores[0] if scores else None)
 
 
-def _in_order(places: Mapping[Syllable, str]) -> list[Syllable]:
-    """Raises InputError for two syllables that overlap by more than half of either."""
+def in_order(places: Mapping[Syllable, str]) -> list[Syllable]:
+    """One recording's syllables, sorted, from their places for messages. Raises InputError if two overlap by half."""
     syllables = sorted(places, key=lambda syllable: (syllable.start_s, syllable.end_s))
     for first, second in pairwise(syllables):
         if 2 * second.start_s < first.start_s + first.end_s or second.start_s + second.end_s < 2 * first.end_s:

@@ -133,17 +133,6 @@ def voices_table() -> str:
     return markdown(("corpus", "accuracy", "n"), rows)
 
 
-def finch_table() -> str:
-    """How well the discovered syllables agree with labelled ones."""
-    rows = []
-    for bird, scores in load("scores/finches.json").items():
-        figures = (
-            results.add("default", "finches", bird, metric, scores[metric]) for metric in ("coverage", "v_measure")
-        )
-        rows.append((bird, *figures, scores["coverage"]["n"], scores["types"], scores["clusters"]))
-    return markdown(("finch", "syllables with a cluster", "V-measure", "n", "labelled types", "clusters"), rows)
-
-
 def ablation_table() -> str:
     """Accuracy without each part of the system."""
     rows = [
@@ -170,7 +159,6 @@ write_page(
     soundscape_table() if "soundscapes" in sections else "",
     "## Other voices",
     voices_table(),
-    *(("## Syllables against people's labels", finch_table()) if "finches" in sections else ()),
     *(("## What each part is worth", ablation_table()) if "ablations" in sections else ()),
 )
 results.write("results.csv")
