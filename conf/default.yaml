@@ -43,6 +43,7 @@ cluster:
   max_distance: 0.61          # texture: merging stops at this average distance
   duration_weight: 0.25       # texture: how much a difference in log duration adds to the distance
   starts: 4                   # dtw, from here on: searches, begun at points spread along the shorter track
+  frame_step: 1               # this many frames are averaged into one, which is quicker by its square
   min_match_frames: 10
   frequency_scale_hz: 400     # a difference in frequency that costs 1
   delta_scale_hz: 25          # a difference in delta (Hz a frame) that costs 1
@@ -59,6 +60,7 @@ syllables:
   ample_tracks: 25            # unless it has this many
 
 hmm:
+  features: plain             # frequency, delta and acceleration; extended adds level, duration and the neighbouring tracks
   states: 8
   states_per_frame: 0.6       # fewer states for short syllables, by their shortest fifth; 0 for always as many
   components: 28              # Gaussians a state, over all of a species' HMMs
@@ -71,6 +73,11 @@ hmm:
   min_acceleration_sd_hz: 8
   floors_at_hz: 4000          # they hold at this pitch, and follow each HMM's own; 0 for the same at any pitch
   prior_tracks: 3             # variances are drawn towards their HMM's average, as if by this many tracks
+  broad_tracks: 0             # and then towards the next three, as if by this many; they follow pitch as the floors do
+  broad_frequency_sd_hz: 400
+  broad_delta_sd_hz: 12
+  broad_acceleration_sd_hz: 4
+  species_tracks: 0           # the HMM of the rest is adapted from one of all tracks, which counts as this many; 0 for none
   min_stay: 0.3               # floor on the probability of staying in a state
 
 classifier:                   # the note classifier, a neural network that calibrate trains
@@ -109,6 +116,9 @@ decode:
   max_song_s: 6.1             # longer song is divided
   searched_species: 5         # the matcher searches for at most so many at a time; more is slower
   min_frame_score: null       # leave out tracks whose log-likelihood a frame is lower on every model
+  track_score: best           # the scorer tracks sums each species' best log-likelihood; or a bounded log posterior
+  temperature: 1.5            # posterior: divides log-likelihoods a frame
+  posterior_floor: 0.1        # posterior: added to each, which bounds what one track can cost a species
 
 discover:                     # used by discover alone
   min_snr_db: 5.5             # fainter sound is passed over

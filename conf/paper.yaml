@@ -35,27 +35,31 @@ cluster:                      # * all
   warp_cost: 0.3
   short_cost: 5
   unmatched_cost: 3
-  max_cost: 1.7
+  max_cost: 1.4
   max_tracks: 4000
   max_track_frames: 2000
 
 syllables:
   select: occupancy
   count: 60
-  min_tracks: 2               # *
-  min_occupancy: 0.02         # *
-  ample_tracks: 25            # *
+  min_tracks: 1               # *
+  min_occupancy: 0            # *
 
 hmm:
   states: 13
   states_per_frame: 0
   components: 80
-  split_iterations: 4         # * from here on
-  iterations: 8
-  min_frequency_sd_hz: 300
-  min_delta_sd_hz: 2
-  min_acceleration_sd_hz: 1
+  split_iterations: 2         # * from here on
+  iterations: 6
+  min_frequency_sd_hz: 200
+  min_delta_sd_hz: 1.5
+  min_acceleration_sd_hz: 0.5
   floors_at_hz: 0
+  broad_tracks: 1
+  broad_frequency_sd_hz: 400
+  broad_delta_sd_hz: 12
+  broad_acceleration_sd_hz: 4
+  species_tracks: 200
   min_stay: 0.5
 
 classifier:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from birdhmm.core.errors import InputError, UsageError, nearest
 
-PRESETS = ("default", "paper")
+PRESETS = ("default", "paper", "extended")  # each names what it changes in those before it
 CALIBRATE_SECTIONS = ("classifier", "matcher", "distance")
 MAX_CONFIG_BYTES = 100_000
 
@@ -117,6 +117,7 @@ class ClusterSettings(Section):
     max_distance: Positive
     duration_weight: NotNegative
     starts: int = Field(ge=1, le=100)
+    frame_step: int = Field(ge=1, le=100)
     min_match_frames: Frames
     frequency_scale_hz: Positive
     delta_scale_hz: Positive
@@ -141,6 +142,7 @@ class SyllableSettings(Section):
 class HmmSettings(Section):
     """The `hmm` section."""
 
+    features: Literal["plain", "extended"]
     states: Count
     states_per_frame: float = Field(ge=0, le=1)
     components: Count
@@ -153,6 +155,11 @@ class HmmSettings(Section):
     min_acceleration_sd_hz: Positive
     floors_at_hz: NotNegative
     prior_tracks: NotNegative
+    broad_tracks: NotNegative
+    broad_frequency_sd_hz: Positive
+    broad_delta_sd_hz: Positive
+    broad_acceleration_sd_hz: Positive
+    species_tracks: NotNegative
     min_stay: float = Field(ge=0.001, le=0.99)
 
 
@@ -209,6 +216,9 @@ class DecodeSettings(Section):
     max_song_s: float = Field(ge=0.5, le=8)
     searched_species: Count
     min_frame_score: float | None
+    track_score: Literal["best", "posterior"]
+    temperature: Positive
+    posterior_floor: float = Field(ge=1e-6, le=1)
 
 
 class DiscoverSettings(Section):
@@ -289,6 +299,8 @@ class Settings(Section):
             )
         if self.matcher.alone and not self.matcher.hmms:
             raise ValueError("matcher.alone needs matcher.hmms above 0")
+        if self.hmm.features == "extended" and self.track.drop_window_s:
+            raise ValueError("hmm.features=extended needs track.drop_window_s=0; start from --config extended")
         if self.classifier.epochs and not self.track.drop_window_s:
             raise ValueError("the network needs track.drop_window_s above 0; or set classifier.epochs=0")
         return self
@@ -332,7 +344,8 @@ def load_settings(
     """
     entries = list(_preset("default"))
     if str(config) in PRESETS:
-        entries += _preset(str(config))
+        for name in PRESETS[1 : PRESETS.index(str(config)) + 1]:
+            entries += _preset(name)
     else:
         if base is not None:
             entries += [_Entry(key, value, "the archive") for key, value in base.flat().items()]

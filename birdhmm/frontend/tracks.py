@@ -109,6 +109,16 @@ def deltas(values: FloatArray, offsets: IntArray, *, half_width: int) -> FloatAr
     return slope / (2 * sum(step**2 for step in range(1, half_width + 1)))
 
 
+def resampled(sequences: Sequences, lengths: IntArray) -> Sequences:
+    """The sequences at new `lengths`. A new frame is the mean of those it replaces, or repeats one."""
+    offsets = offsets_of(lengths)
+    position = np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
+    start, old, new = (np.repeat(values, lengths) for values in (sequences.offsets[:-1], sequences.lengths, lengths))
+    first = start + position * old // new
+    count = np.maximum(np.diff(first, append=len(sequences.frames)), 1)
+    return Sequences(single(np.add.reduceat(sequences.frames, first) / count[:, None]), offsets)
+
+
 def track_features(frequency_hz: FloatArray, offsets: IntArray, settings: TrackSettings) -> FloatArray:
     """Frequency, delta and acceleration of stacked contours, shape (frames, 3), in Hz and frames."""
     delta = deltas(frequency_hz, offsets, half_width=settings.delta_half_width)

@@ -45,6 +45,12 @@ class Sequences:
         """Stack arrays of shape (frames, dimensions)."""
         return cls(np.concatenate(sequences), offsets_of([len(sequence) for sequence in sequences]))
 
+    @classmethod
+    def join(cls, parts: Sequence["Sequences"]) -> Self:
+        """Concatenate one or more sets of sequences."""
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(np.concatenate([part.frames for part in parts]), offsets_of(lengths))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -1,6 +1,6 @@
 """HMM training from a flat start: Baum-Welch re-estimation with floors and priors, and mixture splitting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class Prior:
     variance_floor: FloatArray  # (dimensions,)
     pooling: float  # variances are drawn towards the model's average, as if by this many more sequences
     min_stay: float  # floor on self-transitions, so that a state trained on single frames admits a slower rendition
+    variance: FloatArray | float = 0.0  # (dimensions,): after pooling, variances are drawn towards this
+    strength: float = 0.0  # as if by this many more sequences
 
 
 def train_hmm(
@@ -60,19 +62,32 @@ def flat_start(data: Sequences, *, states: int, prior: Prior) -> Hmm:
 
 def reestimate(hmm: Hmm, statistics: Statistics, prior: Prior) -> Hmm:
     """The maximisation step of Baum-Welch. A component with no occupancy keeps its mean."""
+    return _maximise(hmm, statistics, len(statistics.log_likelihoods), prior)
+
+
+def adapt(hmm: Hmm, data: Sequences, *, relevance: float, prior: Prior, engine: Engine = expectations) -> Hmm:
+    """One step of maximum a posteriori adaptation to `data`, beside which `hmm` counts as `relevance` sequences."""
+    seen = engine(hmm, data)
+    counts = relevance * hmm.emissions.weights / (1 - hmm.stay[:, None])
+    both = replace(seen, counts=seen.counts + counts, second=seen.second + counts[..., None] * hmm.emissions.variances)
+    return _maximise(hmm, both, len(data) + relevance, prior)
+
+
+def _maximise(hmm: Hmm, statistics: Statistics, sequences: float, prior: Prior) -> Hmm:
     counts = np.maximum(statistics.counts, _MIN_COUNT)
     alive = (statistics.counts > _MIN_COUNT)[..., None]
     shift = np.where(alive, statistics.first / counts[..., None], 0)
     variances = np.where(alive, statistics.second / counts[..., None] - shift**2, hmm.emissions.variances)
-    return _estimate(counts, hmm.emissions.means + shift, variances, len(statistics.log_likelihoods), prior)
+    return _estimate(counts, hmm.emissions.means + shift, variances, sequences, prior)
 
 
-def _estimate(counts: FloatArray, means: FloatArray, variances: FloatArray, sequences: int, prior: Prior) -> Hmm:
+def _estimate(counts: FloatArray, means: FloatArray, variances: FloatArray, sequences: float, prior: Prior) -> Hmm:
     occupancy = counts.sum(axis=1)
     weights = counts / occupancy[:, None]
     # Frames of one sequence are nearly alike, so the evidence for a variance is counted in sequences.
     pooled = (weights[..., None] * variances).sum(axis=1).mean(axis=0)
     variances = (sequences * variances + prior.pooling * pooled) / (sequences + prior.pooling)
+    variances += (prior.variance - variances) * prior.strength / (sequences + prior.strength)
     # Every sequence leaves every state exactly once, so the transitions follow from the occupancy.
     stay = np.maximum(1 - sequences / occupancy, prior.min_stay)
     return Hmm(stay, Mixtures(weights, means, np.maximum(variances, prior.variance_floor)))

@@ -57,6 +57,8 @@ def write_macros(path: Path | None, models: Sequence[SpeciesModel]) -> None:
 
     The HMM of a species' remaining tracks, or else that of its commonest syllable, has the species' name alone.
     """
+    if any(unit.hmm.emissions.means.shape[-1] != _DIMENSIONS for model in models for unit in model.units):
+        raise UsageError("HTK files hold frequency, delta and acceleration alone; train with hmm.features=plain")
     lines = ["~o", f"<STREAMINFO> 1 {_DIMENSIONS}", f"<VECSIZE> {_DIMENSIONS}<NULLD><USER_D_A><DIAGC>"]
     hmm_names = _hmm_names(model.species for model in models)
     for model in models:

@@ -16,10 +16,12 @@ from birdhmm.core.recording import Recording, by_species, require_label
 from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.hmm.baum_welch import Engine, expectations
+from birdhmm.hmm.model import Sequences
 from birdhmm.io.output.files import scratch_beside
 from birdhmm.io.tables.selection import Selection
 from birdhmm.species.model import UNCLUSTERED, Model, SpeciesClusters, SpeciesModel, digest_of, places_of
 from birdhmm.species.syllables.clustering import cluster_species, clusterer_for
+from birdhmm.species.syllables.observations import observations
 from birdhmm.species.syllables.training import Plan, check_budget, plan_models, train_units, with_examples
 from birdhmm.stages.calibration import calibrate
 from birdhmm.stages.front_end import track_all
@@ -148,6 +150,7 @@ def _train(settings: Settings, engine: Engine, task: _Task) -> tuple[SpeciesMode
     units = []
     if len(tracks) >= _least_tracks(settings):
         cluster = task.clusters.cluster if task.clusters else np.full(len(tracks), UNCLUSTERED)
-        units = train_units(tracks.sequences, cluster, task.plan, settings.hmm, engine)
-        units = with_examples(units, tracks, cluster, places_of(items, settings.detect))
+        observed = Sequences.join([observations(item.tracks, settings) for item in items])
+        units = train_units(observed, cluster, task.plan, settings.hmm, engine)
+        units = with_examples(units, tracks, observed, cluster, places_of(items, settings.detect))
     return SpeciesModel(task.species, [item.recording for item in items], units), len(tracks)

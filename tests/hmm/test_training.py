@@ -4,7 +4,7 @@ import pytest
 from birdhmm.hmm.baum_welch import expectations
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
-from birdhmm.hmm.training import Prior, flat_start, reestimate, split, train_hmm
+from birdhmm.hmm.training import Prior, adapt, flat_start, reestimate, split, train_hmm
 from tests.helpers import random_hmm, sample
 
 PLAIN = Prior(np.full(3, 1e-3), 0, 0.01)
@@ -46,6 +46,23 @@ def test_the_prior_counts_as_so_many_sequences():
     data = Sequences.stack([sign * np.float32([[1], [1], [3], [3]]) for sign in (-1, 1)])
     hmm = flat_start(data, states=2, prior=Prior(np.zeros(1), 1, 0.01))
     np.testing.assert_allclose(hmm.emissions.variances.ravel(), [(2 * 1 + 5) / 3, (2 * 9 + 5) / 3])
+
+
+@pytest.mark.parametrize("count", [2, 18])
+def test_a_broad_prior_gives_way_as_sequences_are_added(count):
+    data = Sequences.stack([np.float32([[-1], [1]])] * count)
+    hmm = flat_start(data, states=1, prior=Prior(np.zeros(1), 0, 0.01, np.array([21.0]), 2))
+    assert hmm.emissions.variances.item() == pytest.approx((count * 1 + 2 * 21) / (count + 2))
+
+
+def test_adapting_a_model_to_more_data_equals_training_on_both():
+    rng = np.random.default_rng(3)
+    old, new = (Sequences.stack(list(np.float32(rng.normal(mean, 1, (n, 8, 3))))) for mean, n in ((0, 6), (5, 2)))
+    adapted = adapt(flat_start(old, states=1, prior=PLAIN), new, relevance=len(old), prior=PLAIN)
+    both = flat_start(Sequences.join([old, new]), states=1, prior=PLAIN)
+    np.testing.assert_allclose(adapted.emissions.means, both.emissions.means, rtol=1e-4)
+    np.testing.assert_allclose(adapted.emissions.variances, both.emissions.variances, rtol=1e-4)
+    np.testing.assert_allclose(adapted.stay, both.stay, rtol=1e-4)
 
 
 def test_splitting_takes_the_heaviest_component_and_keeps_the_mean():

@@ -9,6 +9,7 @@ from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.hmm.model import Hmm, Sequences
 from birdhmm.species.decoding.decoder import Decoder
 from birdhmm.species.model import REST, Model, SpeciesModel, Unit
+from birdhmm.species.syllables.scores import TrackLikelihoods
 from birdhmm.species.syllables.training import Plan, plan_models, train_units
 
 CLUSTERS = {"varied": np.repeat(np.arange(5), [20, 20, 20, 20, 20]), "plain": np.repeat(np.arange(3), [90, 6, 4])}
@@ -41,7 +42,7 @@ def flat(*levels_hz, frames=20):
 
 
 def test_the_rest_gets_no_more_components_than_its_tracks_support():
-    hmm_settings = settings("hmm.min_component_frames=10").hmm
+    hmm_settings = settings("hmm.min_component_frames=10", "hmm.species_tracks=0").hmm
     tracks = flat(*[3000] * 6, *[6000] * 10, frames=26)
     syllable, rest = train_units(tracks, np.repeat([0, 1, 2], [6, 5, 5]), Plan([0], 9), hmm_settings)
     assert (syllable.cluster, syllable.tracks, syllable.hmm.components) == (0, 6, 1)
@@ -49,11 +50,21 @@ def test_the_rest_gets_no_more_components_than_its_tracks_support():
     np.testing.assert_allclose(syllable.hmm.emissions.means[..., 0], 3000)
 
 
-def decoder(*overrides):
-    def unit(hz):
-        emissions = Mixtures(np.ones((1, 1)), np.array([[[hz, 0.0, 0]]]), np.array([[[1e4, 1, 1]]]))
-        return Unit(Hmm(np.array([0.5]), emissions), 0, 1)
+@pytest.mark.parametrize("others", [0, 2])
+def test_a_rest_adapted_from_the_species_covers_its_syllables_too_and_exists_without_tracks(others):
+    tracks, cluster = flat(*[3000] * 6, *[6000] * others), np.repeat([0, 1], [6, others])
+    _, rest = train_units(tracks, cluster, Plan([0], 1), settings("hmm.species_tracks=8", "hmm.states=1").hmm)
+    assert (rest.cluster, rest.tracks) == (REST, others)
+    # The species' mean is 3750 Hz, and counts as 8 tracks beside the 2 at 6000 Hz.
+    assert rest.hmm.emissions.means[0, 0, 0] == pytest.approx(4200 if others else 3000)
 
+
+def unit(hz, tracks=1):
+    emissions = Mixtures(np.ones((1, 1)), np.array([[[hz, 0.0, 0]]]), np.array([[[1e4, 1, 1]]]))
+    return Unit(Hmm(np.array([0.5]), emissions), 0, tracks)
+
+
+def decoder(*overrides):
     models = [SpeciesModel("two notes", [], [unit(3000), unit(5000)]), SpeciesModel("between", [], [unit(4000)])]
     return Decoder(Model(models), settings(*overrides))
 
@@ -78,3 +89,15 @@ def test_tracks_that_fit_no_model_can_be_left_out():
     assert decide(flat(4000, 9000)).best_guess == "two notes"
     assert decide(flat(4000, 9000), "decode.min_frame_score=-20").best_guess == "between"
     assert decide(flat(9000), "decode.min_frame_score=-20").best_guess == ""
+
+
+def test_with_posteriors_one_stray_track_cannot_outweigh_two_that_fit():
+    tracks = flat(4000, 4000, 9000)
+    assert decide(tracks).best_guess == "two notes"
+    assert decide(tracks, "decode.track_score=posterior").best_guess == "between"
+
+
+def test_in_a_mixture_an_hmm_counts_by_its_share_of_the_species_tracks():
+    species = [[unit(3000)], [unit(3000, 2)] * 5, [unit(3000, 1), unit(8000, 9)]]
+    [fit] = TrackLikelihoods([SpeciesModel("", [], units) for units in species]).mixed(flat(3050))
+    np.testing.assert_allclose(fit - fit[0], np.log([1, 1, 0.1]), atol=1e-5)

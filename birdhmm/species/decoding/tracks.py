@@ -1,4 +1,4 @@
-"""The first paper's scorer: the sum over tracks of each species' best Viterbi log-likelihood."""
+"""The first paper's scorer: the sum over tracks of each species' best Viterbi log-likelihood, or a bounded variant."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,19 +11,21 @@ from birdhmm.core.config import DecodeSettings
 from birdhmm.frontend.windows import Window
 from birdhmm.nn.network import softmax
 from birdhmm.species.decoding.scorer import Scorer, Scores
+from birdhmm.species.syllables.observations import observations
 from birdhmm.species.syllables.scores import TrackLikelihoods
 
 
 class TrackSums(NamedTuple):
     """Sums over the tracks of a window."""
 
-    log_likelihoods: FloatArray  # (species,)
+    scores: FloatArray  # (species,): weighted
+    weight: float
     tracks: int
     frames: int
 
 
 class TrackScorer(Scorer[TrackSums]):
-    """Every track counts alike, so it suits a front end that keeps only a recording's loudest."""
+    """A track's level does not affect its weight, so this suits a front end that keeps only a recording's loudest."""
 
     @cached_property
     def _likelihoods(self) -> TrackLikelihoods:
@@ -31,15 +33,22 @@ class TrackScorer(Scorer[TrackSums]):
 
     def statistics(self, window: Window) -> TrackSums:
         tracks = window.own_tracks(self.settings.track.min_frames)
-        best = self._likelihoods(tracks.sequences)[0]
-        kept = fitting_tracks(best / tracks.lengths[:, None], self.settings.decode)
-        return TrackSums(best[kept].sum(axis=0), len(kept), int(tracks.lengths[kept].sum()))
+        observed, decode = observations(tracks, self.settings), self.settings.decode
+        if decode.track_score == "best":
+            scores = fit = self._likelihoods(observed)[0] / observed.lengths[:, None]
+            weights: FloatArray = tracks.lengths.astype(np.float64)
+        else:
+            fit = self._likelihoods.mixed(observed)
+            scores = np.log(softmax(fit / decode.temperature) + decode.posterior_floor)
+            weights = np.sqrt(tracks.lengths)  # a track's frames say much the same thing
+        kept = fitting_tracks(fit, decode)
+        return TrackSums(weights[kept] @ scores[kept], weights[kept].sum(), len(kept), int(tracks.lengths[kept].sum()))
 
     def scores(self, recordings: Sequence[Sequence[TrackSums]]) -> Scores | None:
         if not (windows := [sums for own in recordings for sums in own if sums.tracks]):
             return None
         tracks, frames = sum(sums.tracks for sums in windows), sum(sums.frames for sums in windows)
-        mean = np.sum([sums.log_likelihoods for sums in windows], axis=0) / frames
+        mean = np.sum([sums.scores for sums in windows], axis=0) / sum(sums.weight for sums in windows)
         return Scores(mean, tempered_posteriors(mean, tracks), self.thresholds(), tracks, frames)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, IntArray, single
 from birdhmm.core.config import ClusterSettings
 from birdhmm.frontend.analysis import AnalysedRecording
-from birdhmm.frontend.tracks import Tracks
+from birdhmm.frontend.tracks import Tracks, resampled
 from birdhmm.hmm.model import Sequences
 from birdhmm.jit.kernels import FAR, kernel
 from birdhmm.species.syllables.dtw import PartialDtw
@@ -23,6 +23,7 @@ def cluster_by_dtw(items: Sequence[AnalysedRecording], settings: ClusterSettings
     labels = np.arange(len(tracks))
     eligible = np.flatnonzero(tracks.lengths <= settings.max_track_frames)
     if len(eligible) > 1:
+        tracks, settings = _coarser(tracks, settings)
         size = min(len(eligible), settings.max_tracks)
         sample = eligible[np.arange(size) * len(eligible) // size]
         sample = sample[np.argsort(tracks.lengths[sample], kind="stable")]
@@ -38,6 +39,13 @@ def cluster_by_dtw(items: Sequence[AnalysedRecording], settings: ClusterSettings
                 if costs.min() <= settings.max_cost:
                     labels[track] = labels[centres[costs.argmin()]]
     return labels, np.ones(len(tracks))
+
+
+def _coarser(tracks: Sequences, settings: ClusterSettings) -> tuple[Sequences, ClusterSettings]:
+    """The tracks with every `frame_step` frames averaged, and settings under which their matches cost as before."""
+    step = settings.frame_step
+    changes = {"min_match_frames": -(-settings.min_match_frames // step), "short_cost": settings.short_cost / step}
+    return resampled(tracks, (tracks.lengths + step // 2).clip(step) // step), settings.model_copy(update=changes)
 
 
 def match_all(tracks: Sequences, settings: ClusterSettings) -> tuple[FloatArray, IntArray, IntArray]:

@@ -11,9 +11,10 @@ from birdhmm.core.errors import UsageError
 from birdhmm.frontend.tracks import Tracks
 from birdhmm.hmm.baum_welch import Engine, expectations
 from birdhmm.hmm.model import Sequences
-from birdhmm.hmm.training import Prior, train_hmm
+from birdhmm.hmm.training import Prior, adapt, train_hmm
 from birdhmm.hmm.viterbi import ViterbiScorer
 from birdhmm.species.model import CONTOUR_POINTS, EXAMPLE, REST, Records, Unit, cluster_sizes
+from birdhmm.species.syllables.observations import deviations
 
 _SHORT_QUANTILE = 0.2  # of a syllable's track lengths: the length from which its number of states is set
 _EXAMPLES = 3  # tracks kept to show each syllable
@@ -53,7 +54,7 @@ def plan_models(clusters: Mapping[str, IntArray], settings: Settings) -> dict[st
 def _least_size(tracks: int, settings: SyllableSettings) -> float:
     """The fewest tracks that a cluster needs for an HMM of its own, in a species with `tracks` in all.
 
-    A species with an HMM for every small cluster fits anything, and so attracts the tracks of other species.
+    Small clusters describe the training birds better than their species, so their HMMs do harm on new birds.
     """
     by_share = min(settings.min_occupancy * tracks, settings.ample_tracks) if settings.select == "occupancy" else 0
     return max(settings.min_tracks, by_share)
@@ -74,38 +75,44 @@ def train_units(
     """Train a single-Gaussian HMM for each planned syllable, then a GMM-HMM for the other tracks if enough remain.
 
     `cluster` is the syllable type of each track. Tracks with fewer frames than an HMM has states are not trained on.
+    With `species_tracks`, the last HMM is adapted from one of all the tracks, so it exists however few remain.
     """
-    floor_sd = np.array([settings.min_frequency_sd_hz, settings.min_delta_sd_hz, settings.min_acceleration_sd_hz])
 
-    def train(number: int, data: Sequences, most_components: int) -> Unit:
-        states, count = settings.states, len(data)
+    def train(number: int, own: Sequences, most_components: int) -> Unit:
+        adapted = number == REST and settings.species_tracks and len(own) < len(tracks)
+        states, data = settings.states, tracks if adapted else own
         if settings.states_per_frame:
             short = data.lengths.min() if number == REST else np.quantile(data.lengths, _SHORT_QUANTILE)
             states = int(np.clip(round(settings.states_per_frame * short), 1, states))
             data = data.take(np.flatnonzero(data.lengths >= states))
-        pitch = data.frames[:, 0].mean() / settings.floors_at_hz if settings.floors_at_hz else 1
+        floor_sd, broad_sd = deviations(settings, data.frames[:, 0].mean())
+        prior = Prior(floor_sd**2, settings.prior_tracks, settings.min_stay, broad_sd**2, settings.broad_tracks)
         hmm = train_hmm(
             data,
             states=states,
             components=max(1, min(most_components, int(len(data.frames) / states / settings.min_component_frames))),
-            prior=Prior(np.square(floor_sd * pitch), settings.prior_tracks, settings.min_stay),
+            prior=prior,
             split_iterations=settings.split_iterations,
             iterations=settings.iterations,
             engine=engine,
         )
-        return Unit(hmm, number, count)
+        if adapted and len(own):
+            hmm = adapt(hmm, own, relevance=settings.species_tracks, prior=prior, engine=engine)
+        return Unit(hmm, number, len(own))
 
     units = [train(number, tracks.take(np.flatnonzero(cluster == number)), 1) for number in plan.syllables]
     rest = tracks.take(np.flatnonzero(~np.isin(cluster, plan.syllables)))
-    if len(rest) >= settings.min_tracks or not units:
+    if len(rest) >= settings.min_tracks or settings.species_tracks or not units:
         units.append(train(REST, rest, plan.rest_components))
     return units
 
 
-def with_examples(units: Sequence[Unit], tracks: Tracks, cluster: IntArray, places: Records) -> list[Unit]:
+def with_examples(
+    units: Sequence[Unit], tracks: Tracks, observed: Sequences, cluster: IntArray, places: Records
+) -> list[Unit]:
     """The units, with a few example tracks for each syllable: long, loud ones that fit its HMM well.
 
-    They come from different recordings where possible. `cluster` and `places` have an entry for each track.
+    They come from different recordings where possible. The last three arguments have an entry for each track.
     """
     loudest_db = np.full(places["recording"].max() + 1, -np.inf)
     np.maximum.at(loudest_db, places["recording"], places["level_db"])
@@ -113,7 +120,8 @@ def with_examples(units: Sequence[Unit], tracks: Tracks, cluster: IntArray, plac
     for unit in units:
         members = np.flatnonzero(cluster == unit.cluster) if unit.cluster != REST else np.empty(0, np.int64)
         own, where = tracks.sequences.take(members), places[members]
-        merit = ViterbiScorer([unit.hmm]).scores(own)[:, 0] / own.lengths + np.log(own.lengths)
+        seen = observed.take(members)
+        merit = ViterbiScorer([unit.hmm]).scores(seen)[:, 0] / seen.lengths + np.log(own.lengths)
         drop_db = loudest_db[where["recording"]] - where["level_db"]
         order = np.argsort(drop_db / _EXAMPLE_DB_PER_NAT - merit, kind="stable")
         firsts = np.sort(np.unique(where["recording"][order], return_index=True)[1])

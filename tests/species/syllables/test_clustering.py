@@ -76,12 +76,13 @@ def test_a_track_with_two_syllables_does_not_chain_their_types(second_starts, cl
 
 
 @pytest.mark.parametrize("max_tracks", [1000, 20])
-def test_three_types_are_found_and_numbered_by_size_even_from_a_sample(max_tracks):
+@pytest.mark.parametrize("frame_step", [1, 4])
+def test_three_types_are_found_and_numbered_by_size_even_from_a_sample(max_tracks, frame_step):
     rng = np.random.default_rng(1)
     shapes = [lambda t: 4000 + 2000 * t, lambda t: 6000 - 2000 * t, lambda t: 7000 + 500 * np.sin(3 * t)]
     types = rng.permutation(np.repeat([0, 1, 2], [30, 20, 10]))
     tracks = [track(shapes[kind](np.linspace(0, 1, rng.integers(50, 60))) + rng.normal(0, 20)) for kind in types]
-    np.testing.assert_array_equal(by_dtw(tracks, max_tracks=max_tracks), types)
+    np.testing.assert_array_equal(by_dtw(tracks, max_tracks=max_tracks, frame_step=frame_step), types)
 
 
 def test_an_overlong_track_stays_alone():
