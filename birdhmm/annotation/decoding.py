@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from birdhmm.hmm.connected import Arc, StateNetwork, best_path
 _ACOUSTIC_SCALE = 0.1  # frames overlap and share their context, so each is only this much new evidence
 _SYLLABLE_COST = 1.0  # of entering any type, so that a syllable is not cut in two
 _SONG_COST = 6.0  # of leaving a pause, so that a call or a knock needs more evidence than a syllable in a song
-_LONE_SHARE = 0.45  # outside a song, a syllable needs this share of its type's usual score
+_LEAST_FIT = 0.45  # a syllable fits its type if it has this share of the type's usual score
+_HELD_SYLLABLES = 100  # of a run are judged at once, so that hours of noise take no memory
 _GAP_STAY = 0.98  # within a song, so that a long silence passes to the pause, where the last type is forgotten
 _LAG_FRAMES = 4 * FRAME_RATE_HZ  # a frame is decided after so many more
 
@@ -25,18 +26,21 @@ class Transcriber:
 
     def __init__(self, annotator: Annotator, grammar_weight: float) -> None:
         self._annotator, self._network = annotator, _network(annotator, grammar_weight)
+        self._least = dict(zip(annotator.repertoire.labels, _LEAST_FIT * annotator.usual_scores, strict=True))
 
     def __call__(self, spans: Iterable[FloatArray]) -> Iterator[Syllable]:
         """The syllables in consecutive spans from `over_floor`. They never overlap, and times count from frame 0.
 
         A score is the mean log-likelihood ratio a frame, of the syllable's states over the background. A syllable
-        that the end of the audio cuts off is left out, and so is one outside a song that fits its type badly.
+        that the end of the audio cuts off is left out.
         """
-        least = dict(zip(self._annotator.repertoire.labels, _LONE_SHARE * self._annotator.usual_scores, strict=True))
-        for song in songs_in(self._syllables(spans)):
-            first = list(islice(song, SONG_SYLLABLES))
-            yield from (own for own in first if len(first) == SONG_SYLLABLES or (own.score or 0) >= least[own.label])
-            yield from song
+        return chain.from_iterable(map(self._credible, songs_in(self._syllables(spans))))
+
+    def _credible(self, run: Iterator[Syllable]) -> Iterator[Syllable]:
+        """All of a run in which enough syllables fit their types for it to be song, and otherwise only those."""
+        while held := list(islice(run, _HELD_SYLLABLES)):
+            fitting = [syllable for syllable in held if (syllable.score or 0) >= self._least[syllable.label]]
+            yield from chain(held, run) if len(fitting) >= SONG_SYLLABLES else fitting
 
     def _syllables(self, spans: Iterable[FloatArray]) -> Iterator[Syllable]:
         labels, shifts_s, reached_s = self._annotator.repertoire.labels, self._annotator.shifts_s.tolist(), 0.0
@@ -96,5 +100,6 @@ def _network(annotator: Annotator, grammar_weight: float) -> StateNetwork:
         arcs += [(gap, quiet, move[gap]), (quiet, quiet, np.log(_GAP_STAY)), (quiet, pause, order[kind, -1])]
         arcs += onward(gap, kind, move[gap]) + onward(quiet, kind, 0)
     emission = [*range(other + 1), *[pause] * len(firsts)]
-    scaled = ((source, target, weight / _ACOUSTIC_SCALE) for source, target, weight in arcs)  # not every density
+    # Dividing the arcs gives the same path as scaling every density, for less work.
+    scaled = ((source, target, weight / _ACOUSTIC_SCALE) for source, target, weight in arcs)
     return StateNetwork.of_arcs(emission, scaled, start=pause, ends=range(len(emission)))

@@ -20,7 +20,8 @@ _PRIOR_SYLLABLES = 5  # variances are drawn towards 1, as if by so many more ren
 _WIDE_WEIGHT, _WIDE_VARIANCE = 0.1, 2.0  # a second, wider Gaussian in each state admits an odd rendition
 _STAY = (0.2, 0.99)  # the limits of a self-transition
 _SILENCE_COMPONENTS, _OTHER_COMPONENTS = 8, 2
-_MIXTURE_FRAMES = 6000  # about so many are sampled for each of those two
+_NOISE_SHARE = 0.05  # of the unmarked frames, which get as many components again
+_MIXTURE_FRAMES = 6000  # about so many are sampled for a mixture
 
 
 def fit_projection(parts: Iterable[tuple[FloatArray, IntArray]], silence: int) -> FloatArray:
@@ -57,15 +58,20 @@ def fit_states(frames: FloatArray, states: IntArray, renditions: IntArray) -> tu
     return np.clip(1 - renditions / occupancy, *_STAY), emissions
 
 
-def fit_background(unmarked: FloatArray, sounding: FloatArray) -> Mixtures:
-    """The mixtures of `Acoustics.background`, from the frames outside the syllables and from those inside."""
-    silence, other = _mixture(unmarked, _SILENCE_COMPONENTS), _mixture(sounding, _OTHER_COMPONENTS)
-    copies = _SILENCE_COMPONENTS // _OTHER_COMPONENTS  # both must have as many components
-    return Mixtures(
-        np.concatenate([silence.weights, np.repeat(other.weights / copies, copies, axis=1)]),
-        np.concatenate([silence.means, np.repeat(other.means, copies, axis=1)]),
-        np.concatenate([silence.variances, np.repeat(other.variances, copies, axis=1)]),
+def fit_background(unmarked: FloatArray, sounding: FloatArray) -> tuple[Mixtures, Mixtures]:
+    """The mixtures for silence and for other sound, from the frames outside the syllables and from those inside.
+
+    Half of the first is fitted to the least usual frames alone, since knocks and calls are a small part of the time.
+    """
+    distances = np.linalg.norm(unmarked - np.median(unmarked, axis=0), axis=1)
+    unusual = unmarked[distances >= np.quantile(distances, 1 - _NOISE_SHARE)]
+    usual, noise = _mixture(unmarked, _SILENCE_COMPONENTS), _mixture(unusual, _SILENCE_COMPONENTS)
+    silence = Mixtures(
+        np.hstack([usual.weights, noise.weights]) / 2,
+        np.hstack([usual.means, noise.means]),
+        np.hstack([usual.variances, noise.variances]),
     )
+    return silence, _mixture(sounding, _OTHER_COMPONENTS)
 
 
 def _mixture(frames: FloatArray, components: int) -> Mixtures:

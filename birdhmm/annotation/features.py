@@ -114,8 +114,8 @@ def analyse(blocks: Iterable[FloatArray], settings: AnnotatorSettings) -> Iterat
 def in_context(ratios: FloatArray) -> FloatArray:
     """Log levels of the CONTEXT of each frame, shape (frames, len(CONTEXT) * BANDS). The end frames are repeated."""
     reach = max(CONTEXT)
-    levels = np.pad(np.log(ratios + 1), ((reach, reach), (0, 0)), "edge")
-    return np.concatenate([levels[reach + step :][: len(ratios)] for step in CONTEXT], axis=1)
+    levels = np.pad(np.log(ratios.T + 1), ((0, 0), (reach, reach)), "edge")  # a band's frames lie side by side
+    return np.concatenate([levels[:, reach + step :][:, : len(ratios)] for step in CONTEXT]).T
 
 
 def stream_in_context(spans: Iterable[FloatArray]) -> Iterator[FloatArray]:

@@ -39,7 +39,7 @@ class Acoustics:
     offsets: IntArray  # (types + 1,) of each type's states
     stay: FloatArray  # (states of all types,) probability of a self-transition
     states: Mixtures
-    background: Mixtures  # two mixtures: all that was not marked, and then sound in general
+    background: tuple[Mixtures, Mixtures]  # one mixture each: for `silence`, and for `other`
 
     @property
     def silence(self) -> int:
@@ -61,7 +61,7 @@ class Acoustics:
     def log_densities(self, frames: FloatArray) -> FloatArray:
         """Shape (states, frames), from projected features of shape (frames, dimensions)."""
         columns = single(frames.T)
-        return np.concatenate([self.states.log_densities(columns), self.background.log_densities(columns)])
+        return np.concatenate([own.log_densities(columns) for own in (self.states, *self.background)])
 
 
 @dataclass(frozen=True)

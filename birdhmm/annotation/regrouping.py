@@ -53,7 +53,7 @@ def regroup(patterns: FloatArray, groups: IntArray, joined: BoolArray) -> IntArr
     return result
 
 
-def separation(first: FloatArray, second: FloatArray) -> float:
+def _separation(first: FloatArray, second: FloatArray) -> float:
     """The distance between two groups' means, in deviations along the line between them.
 
     Each row is placed on the line that the other rows give, or small groups would always seem apart.
@@ -79,10 +79,7 @@ def _split(patterns: FloatArray, own: IntArray) -> list[IntArray]:
             if side.any() and not side.all():
                 one, other = rows[side].mean(axis=0), rows[~side].mean(axis=0)
                 side = (rows - (one + other) / 2) @ (one - other) > 0
-        if (
-            _MIN_SOUNDS <= side.sum() <= len(own) - _MIN_SOUNDS
-            and (apart := separation(rows[side], rows[~side])) > best
-        ):
+        if min(side.sum(), (~side).sum()) >= _MIN_SOUNDS and (apart := _separation(rows[side], rows[~side])) > best:
             best, parts = apart, [own[side], own[~side]]
     return parts if len(parts) == 1 else [piece for part in parts for piece in _split(patterns, part)]
 
@@ -91,7 +88,7 @@ def _merged(patterns: FloatArray, members: list[IntArray], joined: BoolArray) ->
     """Join the two groups that are least apart, until all are apart. Those that are sung alike must be further."""
     apart = np.full((len(members), len(members)), np.inf)
     for a, b in combinations(range(len(members)), 2):
-        apart[a, b] = separation(patterns[members[a]], patterns[members[b]])
+        apart[a, b] = _separation(patterns[members[a]], patterns[members[b]])
     while len(members) > 1:
         margins = apart / (1 + _CONTEXT_WEIGHT * _shared_context(members, joined))
         a, b = divmod(int(margins.argmin()), len(members))
@@ -100,16 +97,16 @@ def _merged(patterns: FloatArray, members: list[IntArray], joined: BoolArray) ->
         members[a] = np.concatenate([members[a], members.pop(b)])
         apart = np.delete(np.delete(apart, b, axis=0), b, axis=1)
         for other in set(range(len(members))) - {a}:
-            apart[min(a, other), max(a, other)] = separation(patterns[members[a]], patterns[members[other]])
+            apart[min(a, other), max(a, other)] = _separation(patterns[members[a]], patterns[members[other]])
     return members
 
 
 def _shared_context(members: list[IntArray], joined: BoolArray) -> FloatArray:
     """For each two groups, from 0 to 1, how far the same groups come before them and after them."""
-    group = np.full(len(joined) + 1, len(members))
+    group = np.full(len(joined), len(members))
     for number, own in enumerate(members):
         group[own] = number
     counts = np.zeros((len(members) + 1, len(members) + 1))
-    np.add.at(counts, (group[:-2][joined[1:]], group[1:-1][joined[1:]]), 1)
+    np.add.at(counts, (group[:-1][joined[1:]], group[1:][joined[1:]]), 1)
     roots = (np.sqrt(own / np.maximum(1, own.sum(axis=1, keepdims=True)))[:-1] for own in (counts, counts.T))
     return np.mean([root @ root.T for root in roots], axis=0)

@@ -34,9 +34,8 @@ def annotate_all(
         work = partial(_annotate, Transcriber(annotator, settings.annotator.grammar_weight), settings, scratch)
         rates_seen = set()
         for recording, found in run_batch(work, recordings, jobs=jobs, title="annotate"):
-            if (rate_hz := recording.sample_rate_hz) not in rates_seen and top_hz_at(
-                rate_hz
-            ) < settings.annotator.max_hz:
+            rate_hz = recording.sample_rate_hz
+            if rate_hz not in rates_seen and top_hz_at(rate_hz) < settings.annotator.max_hz:
                 log.warning(
                     "recordings sampled at %d Hz, such as %s, lack the top of the annotator's band, so syllables may "
                     "be missed; train one with --set annotator.max_hz=%d",

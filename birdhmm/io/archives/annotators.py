@@ -9,6 +9,8 @@ from birdhmm.core.config import Settings
 from birdhmm.core.recording import Recording
 from birdhmm.io.archives import common
 
+_MIXTURES = ("states", "silence", "other")
+
 
 def write_annotator(path: Path, settings: Settings, annotator: Annotator, recordings: Sequence[Recording]) -> None:
     """Store the types, their HMMs and their transitions, and the recordings that they were learnt from."""
@@ -25,8 +27,8 @@ def write_annotator(path: Path, settings: Settings, annotator: Annotator, record
     with common.writing_settings(path, "annotator", settings) as file:
         common.put_recordings(file, recordings)
         common.put_text(file, "types/label", repertoire.labels)
-        common.put_mixtures(file, "states", acoustics.states)
-        common.put_mixtures(file, "background", acoustics.background)
+        for name, mixtures in zip(_MIXTURES, (acoustics.states, *acoustics.background), strict=True):
+            common.put_mixtures(file, name, mixtures)
         for name, values in arrays.items():
             common.put(file, name, values)
 
@@ -35,10 +37,12 @@ def read_annotator(path: Path) -> Annotator:
     """Read what `write_annotator` stored."""
     with common.reading(path, "annotator") as file:
         labels = common.get_text(file, "types/label")
-        mixtures = (common.get_mixtures(file, name) for name in ("states", "background"))
+        states, silence, other = (common.get_mixtures(file, name) for name in _MIXTURES)
         return Annotator(
             Repertoire(labels, file["transitions"][:], file["types/durations_s"][:]),
-            Acoustics(file["projection"][:], file["types/offsets"][:], file["states/stay"][:], *mixtures),
+            Acoustics(
+                file["projection"][:], file["types/offsets"][:], file["states/stay"][:], states, (silence, other)
+            ),
             file["types/shifts_s"][:],
             file["types/usual_score"][:],
         )

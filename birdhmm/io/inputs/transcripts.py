@@ -74,9 +74,7 @@ def read_transcripts(
     for number, source in enumerate(sources):
         if not (source.audio or source.file.names_its_audio):
             if not (audio := audio_of(source.file.path)):
-                raise InputError(
-                    f"{source.file.path}: no audio of the same name beside it, as song.wav is for song.txt"
-                )
+                raise InputError(f"{source.file.path}: no audio of the same name beside it, as a.wav is for a.txt")
             sources[number] = replace(source, audio=audio)
     sources += _from_folders([(path, audio_of(path)) for path in in_folders], selection)
     transcripts = _gathered(sources, selection)

@@ -59,6 +59,12 @@ def marked_table() -> str:
     return markdown(header, [*rows, ("mean", *(mean_of("marked", metric) for metric in metrics), *[""] * 4)])
 
 
+def pooled_text() -> str:
+    """The errors of all birds together."""
+    errors, count = (sum(own["syllable_error"][name] for own in scores_of("marked")) for name in ("errors", "n"))
+    return f"In all, that is {errors} errors in {count} syllables, or {100 * errors / count:.1f}%."
+
+
 def unmarked_table() -> str:
     """How the types that were learnt without marks agree with the marked ones."""
     rows = []
@@ -109,6 +115,7 @@ write_page(
     "percentages, with 95% intervals from resampling songs.",
     "## From marked songs",
     marked_table(),
+    pooled_text(),
     "## With no labels",
     unmarked_table(),
     *(("## What each part is worth", ablation_table()) if "one-song" in parts else ()),
