@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from birdhmm.core.arrays import FloatArray
 
 Weights = dict[str, FloatArray]
+LEAST_LOGIT = -40  # under the best; smaller exponentials would be subnormal, which is slow
 
 
 class Layer(Protocol):
@@ -90,6 +91,20 @@ class Pool:
     def backward(self, weights: Weights, inputs: FloatArray, outputs: FloatArray, error: FloatArray) -> FloatArray:
         by_max, by_mean = np.split(error[:, None], 2, axis=2)
         return by_max * (inputs == outputs[:, None, : inputs.shape[2]]) + by_mean / inputs.shape[1]
+
+
+class SoftMaximum:
+    """The log of each unit's mean exponential over the positions, so that strong evidence at one place is enough.
+
+    From shape (examples, positions, units) to (examples, units).
+    """
+
+    def forward(self, weights: Weights, inputs: FloatArray) -> FloatArray:
+        top = inputs.max(axis=1)
+        return top + np.log(np.exp(np.maximum(inputs - top[:, None], LEAST_LOGIT)).mean(axis=1))
+
+    def backward(self, weights: Weights, inputs: FloatArray, outputs: FloatArray, error: FloatArray) -> FloatArray:
+        return error[:, None] * np.exp(np.maximum(inputs - outputs[:, None], LEAST_LOGIT)) / inputs.shape[1]
 
 
 def _rows(values: FloatArray) -> FloatArray:

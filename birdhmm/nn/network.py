@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, single
 from birdhmm.nn.adam import Adam
-from birdhmm.nn.layers import Dense, Layer, Weights
+from birdhmm.nn.layers import LEAST_LOGIT, Dense, Layer, Weights
 
-Link = Callable[[FloatArray], FloatArray]  # from logits to probabilities: `softmax` or `logistic`
-_LEAST_LOGIT = -40  # under the best; smaller exponentials would be subnormal, which is slow
+Link = Callable[[FloatArray], FloatArray]  # from logits to the targets' expected values, such as `softmax`
 
 
 def softmax(logits: FloatArray) -> FloatArray:
     """Probabilities of exclusive classes, along the last axis."""
-    shares = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), _LEAST_LOGIT))
+    shares = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), LEAST_LOGIT))
     return shares / shares.sum(axis=-1, keepdims=True)
 
 
@@ -31,14 +31,19 @@ class Batch(NamedTuple):
     inputs: FloatArray
     targets: FloatArray
     masks: Sequence[FloatArray]
+    importance: FloatArray | float = 1.0  # of each target in the loss; 0 leaves it out
 
 
 @dataclass(frozen=True)
 class Network:
-    """Layers in order, of which the last is dense and gives logits."""
+    """Layers in order, and any heads that each continue from them. The logits are the heads' outputs side by side.
+
+    `outputs`, `embed` and `classify` are for a network without heads, whose last layer is dense.
+    """
 
     layers: Sequence[Layer]
     weights: Weights
+    heads: Sequence[Sequence[Layer]] = ((),)
 
     @property
     def outputs(self) -> int:
@@ -57,29 +62,47 @@ class Network:
 
     def logits(self, inputs: FloatArray) -> FloatArray:
         """Shape (examples, outputs)."""
-        return self.classify(self.embed(inputs))
+        shared = _forward(self.layers, self.weights, inputs)[-1]
+        return np.hstack([_forward(head, self.weights, shared)[-1] for head in self.heads])
 
     def gradients(self, batch: Batch, link: Link) -> Weights:
         """Of the cross-entropy, summed over the outputs and averaged over the examples."""
         weights = self.weights | {f"keep{number}": mask for number, mask in enumerate(batch.masks, 1)}
-        values = [batch.inputs]
-        for layer in self.layers:
-            values.append(layer.forward(weights, values[-1]))
-        error: FloatArray = (link(values[-1]) - batch.targets) / len(batch.inputs)
+        values = _forward(self.layers, weights, batch.inputs)
+        ends = [_forward(head, weights, values[-1]) for head in self.heads]
+        error = (link(np.hstack([own[-1] for own in ends])) - batch.targets) * batch.importance / len(batch.inputs)
+        errors = np.split(error, np.cumsum([own[-1].shape[1] for own in ends[:-1]], dtype=int), axis=1)
         found = Weights()
-        first = next(k for k, layer in enumerate(self.layers) if isinstance(layer, Dense))
-        for k in range(len(self.layers) - 1, first - 1, -1):
-            if isinstance(layer := self.layers[k], Dense):
-                found |= layer.gradients(weights, values[k], error)
-            if k > first:
-                error = layer.backward(weights, values[k], values[k + 1], error)
-        return found
+        error = reduce(np.add, [_backward(*own, weights, found) for own in zip(self.heads, ends, errors, strict=True)])
+        # Nothing before the first dense layer is trained, so the gradient for its inputs is not worked out.
+        k, first = next((k, layer) for k, layer in enumerate(self.layers) if isinstance(layer, Dense))
+        error = _backward(self.layers[k + 1 :], values[k + 1 :], error, weights, found)
+        return found | first.gradients(weights, values[k], error)
 
     def fit(self, batches: Iterable[Batch], link: Link, *, rate: float, steps: int) -> None:
         """Change the weights in place by Adam, one step a batch. `rate` is the peak learning rate."""
         adam = Adam(self.weights, rate=rate, steps=steps)
         for batch in batches:
             adam.step(self.gradients(batch, link))
+
+
+def _forward(layers: Sequence[Layer], weights: Weights, inputs: FloatArray) -> list[FloatArray]:
+    """The inputs, and then each layer's outputs."""
+    values = [inputs]
+    for layer in layers:
+        values.append(layer.forward(weights, values[-1]))
+    return values
+
+
+def _backward(
+    layers: Sequence[Layer], values: Sequence[FloatArray], error: FloatArray, weights: Weights, found: Weights
+) -> FloatArray:
+    """The gradient for the first layer's inputs. Those for the layers' weights are put in `found`."""
+    for k, layer in reversed(list(enumerate(layers))):
+        if isinstance(layer, Dense):
+            found |= layer.gradients(weights, values[k], error)
+        error = layer.backward(weights, values[k], values[k + 1], error)
+    return error
 
 
 def random_weights(rng: np.random.Generator, sizes: Sequence[tuple[int, int]]) -> Weights:

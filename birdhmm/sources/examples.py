@@ -1,132 +1,177 @@
-"""Training data for the network: random mixtures of augmented copies of the user's clips."""
+"""Training data for the networks: random mixtures of augmented clips, out-of-set sounds and ambience."""
 
 from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
-from birdhmm.core.arrays import FloatArray, single
-from birdhmm.dsp.highpass import high_passed
-from birdhmm.simulate.sounds import machine, shaped_noise
-from birdhmm.sources.activity import ACTIVITY_HOP, real_activity
+from birdhmm.core.arrays import BoolArray, FloatArray, single
+from birdhmm.simulate.out_of_set import ambience, hum, out_of_set
+from birdhmm.sources import sets
+from birdhmm.sources.activity import across_pauses, loud_enough
+from birdhmm.sources.augmentation import augmented
 from birdhmm.sources.bands import FINE_BANDS
-from birdhmm.sources.bands import SAMPLE_RATE_HZ as RATE
-from birdhmm.sources.texture import CONTEXT_FRAMES, STEP_FRAMES, relative_level, step_features, texture
+from birdhmm.sources.method import Material
+from birdhmm.sources.network import Examples
+from birdhmm.sources.steps import STEP_S, WINDOW_SAMPLES, WINDOW_STEPS, analyse_clip
+from birdhmm.sources.texture import features_of
 
-OFFSET_CUTOFF_HZ = 20  # the high-pass filter that removes DC offset, in training and in use
-COPIES = 24  # augmented copies of each class, shared by one batch of mixtures
-_CONTEXT_SAMPLES = CONTEXT_FRAMES * FINE_BANDS.hop
+# Each batch of mixtures makes its own stock of sounds.
+_COPIES, _MIN_CLASS_COPIES = 70, 6  # augmented clips: of all classes together, and the least of one
+_OUT_OF_SET_SOUNDS, _AMBIENCES = 30, 12
+_SLICES = 80  # a sound is shifted and cut in steps of this part of a window
+_SLICE_SAMPLES = WINDOW_SAMPLES // _SLICES
+_AUDIBILITY_BANDS = 16
+_FEATURE_BATCH = 20  # mixtures whose features are worked out together
+_TIMED_STEPS = 2  # of each mixture, for the timing network
 
-# Augmentation of a clip. Pairs are the limits of a uniform draw.
-_SPEED_OCTAVES = 0.45  # the largest change of speed, and so of pitch, either way
-_EQ_POINTS, _EQ_KNEE_HZ = 8, 100  # a random equaliser has a gain at each whole value of log2(1 + f / knee)
-_EQ_GAIN_DB, _EQ_TILT_DB = 5.5, 2  # standard deviations: of each gain, and of the slope an octave
-_ECHO_CHANCE = 0.3
-_ECHO_DECAY_S = (0.03, 0.2)  # the time constant of its amplitude
-_ECHO_GAIN = (0.1, 1)  # relative to the direct sound
-
-# Mixing. Gains are relative to a source of unit power.
-_SOURCE_COUNT_CHANCES = (0.16, 0.27, 0.27, 0.26, 0.04)  # of 0 to 4 classes; with 0, a machine sounds instead
+# The share of each kind of mixture, without and with the user's background. Classes at like levels make up the rest.
+_KINDS = ("out of set", "distant", "ambience")
+_SHARES, _SHARES_WITH_BACKGROUND = (0.22, 0.08, 0.03), (0.16, 0.2, 0.1)
+_OWN_BACKGROUND_SHARE = 2 / 3  # of the ambiences, if there is any
+# Gains are in dB over unit power. Pairs are the limits of a uniform draw.
+_COUNT_CHANCES = (0, 0.32, 0.32, 0.32, 0.04)  # of 0 to 4 classes at like levels
+_DISTANT_COUNT_CHANCES = (0, 0.8, 0.2)
+_OUT_OF_SET_COUNT_CHANCES = (0.85, 0.12, 0.03)  # of classes beside an out-of-set sound
 _SPREADS_DB = (1, 4, 9)  # each mixture takes one, and its sources' gains vary by up to that either way
-_FULL_LENGTH_CHANCE = 0.9  # other mixtures last from 1 s up, as short recordings do
 _PAIR_CHANCE = 0.3  # that a source is two individuals of its class
-_ONSET_CHANCE = 0.3  # that a source starts or stops within the mixture,
-_MIN_KEPT_POWER = 0.2  # provided that what remains has this share of its mean power
-_MIN_PRESENT_POWER = 0.05  # a source with less of its mean power within a short mixture is left out
-_MAX_BACKGROUND_CLASSES, _BACKGROUND_GAIN_DB = 2, (-30, -3)  # unlabelled classes behind a machine
-_NOISE_COPIES = 4  # of hiss and of hum, shared by one batch
-_HISS_CHANCE, _HISS_GAIN_DB = 0.5, (-60, -25)
-_HISS_KNEE_HZ, _HISS_EXPONENT = 50, (0, 0.6)  # its amplitude is (f + knee) ** -exponent
-_HUM_CHANCE, _HUM_GAIN_DB = 0.15, (-15, 30)
-_MAINS_HZ = (50, 60)  # one or the other
-_HUM_OVERTONES, _HUM_OVERTONE_GAIN = 4, (0, 0.6)  # relative to the fundamental
+_ONSET_CHANCE, _MIN_KEPT_POWER = 0.3, 0.2  # that it starts or stops, if what remains has this share of its mean power
+_DISTANT_SNR_DB = (5, 25)  # of a distant source over the ambience, in its best band and step
+_AMBIENCE_CHANCE, _AMBIENCE_DB = 0.35, (-38, -12)  # behind classes at like levels
+_OUT_OF_SET_AMBIENCE_CHANCE, _OUT_OF_SET_AMBIENCE_DB = 0.7, (-35, 5)
+_BEHIND_CHANCE, _BEHIND_DB = 0.5, (-30, -8)  # real sound behind a synthetic one, so that being real marks no class
+_HUM_CHANCE, _HUM_DB = 0.05, (-15, 15)
 
 
-def augmented(rng: np.random.Generator, clip: FloatArray) -> FloatArray:
-    """A 5 s excerpt of a clip at unit power, with a random speed, a random equaliser, and sometimes reverberation."""
-    length = scipy.fft.next_fast_len(round(_CONTEXT_SAMPLES * 2 ** (rng.uniform(-1, 1) * _SPEED_OCTAVES)), real=True)
-    loud = np.flatnonzero(real_activity(clip))
-    # The excerpt holds an active frame somewhere in its first nine tenths.
-    start = (rng.choice(loud) * ACTIVITY_HOP if len(loud) else 0) - rng.integers(length * 9 // 10)
-    spectrum = scipy.fft.rfft(clip.take(np.arange(start, start + length), mode="wrap"))[: _CONTEXT_SAMPLES // 2 + 1]
-    octave = np.log2(1 + np.arange(len(spectrum)) * RATE / _CONTEXT_SAMPLES / _EQ_KNEE_HZ)
-    points = np.arange(_EQ_POINTS)
-    gain_db = np.interp(octave, points, rng.normal(0, _EQ_GAIN_DB, _EQ_POINTS) + points * rng.normal(0, _EQ_TILT_DB))
-    spectrum *= single(10 ** (gain_db / 20))
-    if rng.random() < _ECHO_CHANCE:
-        response = rng.standard_normal(RATE) * np.exp(-np.arange(RATE) / RATE / rng.uniform(*_ECHO_DECAY_S))
-        response *= rng.uniform(*_ECHO_GAIN) / np.linalg.norm(response)
-        spectrum *= 1 + scipy.fft.rfft(single(response), _CONTEXT_SAMPLES)[: len(spectrum)]
-    if len(spectrum) <= _CONTEXT_SAMPLES // 2:  # a slowed copy has an empty top band; its own highest sounds fill it
-        spectrum = np.pad(spectrum, (0, _CONTEXT_SAMPLES // 2 + 1 - len(spectrum)), mode="reflect")
-    copy = scipy.fft.irfft(spectrum, _CONTEXT_SAMPLES)
-    return copy / max(copy.std(), np.float32(1e-20))
+class _Sound(NamedTuple):
+    """Audio, and its power with shape (slices, bands)."""
+
+    samples: FloatArray
+    power: FloatArray
+
+    def times(self, gain: float) -> "_Sound":
+        return _Sound(self.samples * np.float32(gain), self.power * np.float32(gain**2))
+
+    def step_power(self) -> FloatArray:
+        return self.power.reshape(WINDOW_STEPS, -1, _AUDIBILITY_BANDS).mean(axis=1)
 
 
-def make_examples(
-    clips: Sequence[Sequence[FloatArray]], count: int, rng: np.random.Generator
-) -> tuple[FloatArray, FloatArray]:
-    """Simulate `count` mixtures of `clips`, which holds each class's mono audio at 16 kHz.
+def _sum(sounds: Sequence[_Sound]) -> _Sound:
+    return _Sound(*(reduce(np.add, parts) for parts in zip(*sounds, strict=True)))
 
-    Returns:
-        The `step_features` of one random step of each mixture, shape (count, bands, features), in float16.
-        The targets, 0 or 1, shape (count, 2 * (classes + 1)). The first half says whether each class, and then
-        `other`, is anywhere in the mixture. The second half says whether it is active in that step.
-    """
-    classes = len(clips)
-    copies = [
-        [augmented(rng, own[k % len(own)]) for k in rng.permutation(max(COPIES, len(own)))[:COPIES]] for own in clips
-    ]
-    machines = [single(machine(rng, _CONTEXT_SAMPLES)) for _ in range(COPIES)]
-    hisses = [
-        shaped_noise(rng, _CONTEXT_SAMPLES, lambda hz: (hz + _HISS_KNEE_HZ) ** -rng.uniform(*_HISS_EXPONENT))
-        for _ in range(_NOISE_COPIES)
-    ]
-    hums = [_hum(rng) for _ in range(_NOISE_COPIES)]
 
-    def pick(choices: Sequence[FloatArray], gain_db: float) -> FloatArray:
-        sound = choices[int(rng.integers(len(choices)))]
-        return np.roll(sound, rng.integers(_CONTEXT_SAMPLES)) * np.float32(10 ** (gain_db / 20))
+class _Stock:
+    """Sounds of one window each. They are kept twice over, so that any rotation of one is a slice."""
 
-    features, targets = [], np.zeros((count, 2, classes + 1), np.float32)
-    for target in targets:
-        sources = min(classes, rng.choice(len(_SOURCE_COUNT_CHANCES), p=_SOURCE_COUNT_CHANCES))
-        length = _CONTEXT_SAMPLES if rng.random() < _FULL_LENGTH_CHANCE else int(rng.integers(RATE, _CONTEXT_SAMPLES))
-        centre = int(rng.integers(length // FINE_BANDS.hop - 3))  # a frame is over 3 hops long
-        first, last = (max(0, centre + side * STEP_FRAMES // 2) * FINE_BANDS.hop // ACTIVITY_HOP for side in (-1, 1))
+    def __init__(self, rng: np.random.Generator, windows: Sequence[FloatArray]) -> None:
+        self._rng, self._sounds = rng, []
+        for window in windows:
+            twice = np.tile(window, 2)
+            power = FINE_BANDS.power(twice[: WINDOW_SAMPLES + _SLICE_SAMPLES])[:, : WINDOW_SAMPLES // FINE_BANDS.hop]
+            power = power.reshape(_AUDIBILITY_BANDS, -1, power.shape[1]).sum(axis=1)
+            power = power.reshape(_AUDIBILITY_BANDS, _SLICES, -1).mean(axis=2).T
+            self._sounds.append(_Sound(twice, np.tile(power + np.float32(1e-20), (2, 1))))
+
+    def pick(self, gain_db: float = 0) -> _Sound:
+        (samples, power), first = self._sounds[self._rng.integers(len(self._sounds))], self._rng.integers(_SLICES)
+        rotated = _Sound(samples[first * _SLICE_SAMPLES :][:WINDOW_SAMPLES], power[first:][:_SLICES])
+        return rotated.times(10 ** (gain_db / 20))
+
+
+class _Mixer:
+    """Draws mixtures from one stock of sounds."""
+
+    def __init__(self, rng: np.random.Generator, material: Material) -> None:
+        own_ambiences = round(_OWN_BACKGROUND_SHARE * _AMBIENCES) if material.background else 0
+        ambiences = [ambience(rng, WINDOW_SAMPLES) for _ in range(_AMBIENCES - own_ambiences)]
+        self._rng, self._shares = rng, _SHARES_WITH_BACKGROUND if material.background else _SHARES
+        self._classes = [_Stock(rng, [augmented(rng, clip) for clip in own]) for own in material.clips.values()]
+        self._ambiences = _Stock(rng, [*ambiences, *(augmented(rng, clip) for clip in material.background)])
+        self._out_of_set = _Stock(rng, [out_of_set(rng, WINDOW_SAMPLES) for _ in range(_OUT_OF_SET_SOUNDS)])
+
+    def draw(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """A mixture, the targets of its set, and each class's activity (steps, classes), which is NaN if absent."""
+        rng = self._rng
+        kind = rng.choice([*_KINDS, "like levels"], p=[*self._shares, 1 - sum(self._shares)])
+        if kind == "out of set":
+            sources = self._sources(_OUT_OF_SET_COUNT_CHANCES)
+            rest = [self._out_of_set.pick()]
+            if rng.random() < _OUT_OF_SET_AMBIENCE_CHANCE:
+                rest.append(self._ambiences.pick(rng.uniform(*_OUT_OF_SET_AMBIENCE_DB)))
+            if not sources and rng.random() < _BEHIND_CHANCE:
+                rest.append(self._classes[rng.integers(len(self._classes))].pick(rng.uniform(*_BEHIND_DB)))
+            rest = [self._cut(_sum(rest))]
+        elif kind == "distant":
+            sources, noise = self._sources(_DISTANT_COUNT_CHANCES), self._ambiences.pick()
+            snr = min(float((source.step_power() / noise.step_power()).max()) for source in sources.values())
+            rest = [noise.times(min(snr, 1e6) ** 0.5 * 10 ** (-rng.uniform(*_DISTANT_SNR_DB) / 20))]
+        elif kind == "ambience":
+            sources, rest = {}, [self._ambiences.pick()]
+        else:
+            sources = self._sources(_COUNT_CHANCES)
+            rest = [self._ambiences.pick(rng.uniform(*_AMBIENCE_DB))] if rng.random() < _AMBIENCE_CHANCE else []
+        samples = _sum([*sources.values(), *rest]).samples
+        if rng.random() < _HUM_CHANCE:
+            samples += 10 ** (rng.uniform(*_HUM_DB) / 20) * hum(rng, WINDOW_SAMPLES)
+        activity = np.full((WINDOW_STEPS, len(self._classes)), np.nan, np.float32)
+        for index, source in sources.items():
+            activity[:, index] = _active_steps(source)
+        return samples, sets.targets_of(~np.isnan(activity[0]), kind == "out of set"), activity
+
+    def _sources(self, count_chances: Sequence[float]) -> dict[int, _Sound]:
+        """Sounds of different classes, by class."""
+        rng = self._rng
+        chosen = rng.permutation(len(self._classes))[: rng.choice(len(count_chances), p=count_chances)]
         spread_db = rng.choice(_SPREADS_DB)
-        mixture = np.zeros(_CONTEXT_SAMPLES, np.float32) if sources else pick(machines, 0)
-        if not sources:
-            target[:, classes] = 1
-            # Real machines are recorded outdoors too, and the sounds behind them should not count as a class.
-            for index in rng.permutation(classes)[: rng.integers(_MAX_BACKGROUND_CLASSES + 1)]:
-                mixture += pick(copies[index], rng.uniform(*_BACKGROUND_GAIN_DB))
-        for index in rng.permutation(classes)[:sources]:
-            source = pick(copies[index], rng.uniform(-spread_db, spread_db))
-            if rng.random() < _PAIR_CHANCE:
-                source = (source + pick(copies[index], rng.uniform(-spread_db, spread_db))) * np.float32(0.5**0.5)
-            if rng.random() < _ONSET_CHANCE:
-                edge = rng.integers(length // 10, length * 9 // 10)
-                kept = slice(edge, None) if rng.random() < 0.5 else slice(edge)
-                if source[:length][kept].var() > _MIN_KEPT_POWER * source.var():
-                    whole, source = source, np.zeros_like(source)
-                    source[kept] = whole[kept]
-            if source[:length].var() > _MIN_PRESENT_POWER * source.var():
-                target[:, index] = 1, real_activity(source[:length])[first : last + 1].any()
-                mixture += source
-        for chance, choices, gains_db in ((_HISS_CHANCE, hisses, _HISS_GAIN_DB), (_HUM_CHANCE, hums, _HUM_GAIN_DB)):
-            if rng.random() < chance:
-                mixture += pick(choices, rng.uniform(*gains_db))
-        [filtered] = np.hstack(
-            [*high_passed([mixture[:length, None]], cutoff_hz=OFFSET_CUTOFF_HZ, sample_rate_hz=RATE)]
-        )
-        level = relative_level(FINE_BANDS.power(filtered))
-        features.append(step_features(level, texture(level), centre).astype(np.float16))
-    return np.array(features), targets.reshape(count, -1)
+        return {index: self._source(self._classes[index], spread_db) for index in chosen.tolist()}
+
+    def _source(self, stock: _Stock, spread_db: float) -> _Sound:
+        rng = self._rng
+        source = stock.pick(rng.uniform(-spread_db, spread_db))
+        if rng.random() < _PAIR_CHANCE:
+            source = _sum([source, stock.pick(rng.uniform(-spread_db, spread_db))]).times(0.5**0.5)
+        return self._cut(source)
+
+    def _cut(self, source: _Sound) -> _Sound:
+        """The same sound, which sometimes starts or stops within the window."""
+        rng = self._rng
+        if rng.random() < _ONSET_CHANCE:
+            kept = (np.arange(_SLICES) < rng.integers(_SLICES // 10, _SLICES * 9 // 10)) ^ (rng.random() < 0.5)
+            if source.power[kept].mean() > _MIN_KEPT_POWER * source.power.mean():
+                return _Sound(source.samples * single(kept).repeat(_SLICE_SAMPLES), source.power * kept[:, None])
+        return source
 
 
-def _hum(rng: np.random.Generator) -> FloatArray:
-    """Mains hum, with a fundamental of amplitude 1."""
-    phase = single(2 * np.pi * (rng.choice(_MAINS_HZ) * np.arange(_CONTEXT_SAMPLES) / RATE % 1))
-    amplitudes = [1, *(rng.random(_HUM_OVERTONES) ** 2 * rng.uniform(*_HUM_OVERTONE_GAIN))]
-    return single(np.sum([amplitude * np.sin(k * phase) for k, amplitude in enumerate(amplitudes, 1)], axis=0))
+def _active_steps(source: _Sound) -> BoolArray:
+    active = across_pauses(loud_enough(source.power.sum(axis=1)), step_s=STEP_S * WINDOW_STEPS / _SLICES)
+    return np.any(active.reshape(WINDOW_STEPS, -1), axis=1)
+
+
+def sample_of(material: Material, rng: np.random.Generator) -> Material:
+    """The pieces for one call of `make_examples`, which makes one augmented copy of each. A piece may recur."""
+
+    def some(pieces: Sequence[FloatArray], count: int) -> list[FloatArray]:
+        return [pieces[k] for k in np.resize(rng.permutation(len(pieces)), count)] if pieces else []
+
+    copies = max(_MIN_CLASS_COPIES, _COPIES // len(material.clips))
+    clips = {name: some(pieces, copies) for name, pieces in material.clips.items()}
+    return Material(clips, some(material.background, round(_OWN_BACKGROUND_SHARE * _AMBIENCES)))
+
+
+def make_examples(material: Material, count: int, rng: np.random.Generator) -> tuple[Examples, Examples]:
+    """Simulate `count` mixtures of what `sample_of` gave. Returns examples for the set and for the timing network."""
+    mixer, windows, steps = _Mixer(rng, material), [], []
+    for first in range(0, count, _FEATURE_BATCH):
+        audio, targets, activity = zip(*(mixer.draw() for _ in range(min(_FEATURE_BATCH, count - first))), strict=True)
+        features = features_of([analyse_clip(samples) for samples in audio])
+        windows.append(Examples(features.window.astype(np.float16, order="C"), np.array(targets)))
+        rows = np.flatnonzero(~np.isnan(activity).all(axis=(1, 2))).repeat(_TIMED_STEPS)
+        chosen = rows, rng.integers(WINDOW_STEPS, size=len(rows))
+        steps.append(Examples(features.steps[chosen].astype(np.float16, order="C"), np.array(activity)[chosen]))
+    return joined(windows), joined(steps)
+
+
+def joined(parts: Sequence[Examples]) -> Examples:
+    """All the examples, in order."""
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,29 +1,14 @@
-"""A trained model for source enumeration, of any method."""
+"""A trained model for source enumeration, and the table of methods."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
-from birdhmm.core.arrays import BoolArray, FloatArray
-from birdhmm.core.config import EnumerateSettings
 from birdhmm.core.recording import Recording
-from birdhmm.dsp.highpass import high_passed
 from birdhmm.sources.activity import OTHER
-from birdhmm.sources.bands import FINE_BANDS, PAPER_BANDS, SAMPLE_RATE_HZ
-from birdhmm.sources.examples import OFFSET_CUTOFF_HZ
-from birdhmm.sources.presence import STEP_S, PresenceModel
+from birdhmm.sources.method import Finder, Method
+from birdhmm.sources.presence import PresenceModel
 from birdhmm.sources.subsets import SubsetModel
 
-
-@dataclass(frozen=True)
-class Enumeration:
-    """Which sources are active in a recording, at each step of `step_s` and overall."""
-
-    names: list[str]
-    active: BoolArray  # (steps, names)
-    step_s: float
-    overall: BoolArray  # (names,): the answer for the recording as a whole
+METHODS: dict[str, type[Method]] = {"network": PresenceModel, "signature": SubsetModel, "gmm": SubsetModel}
 
 
 @dataclass(frozen=True)
@@ -32,16 +17,9 @@ class SourceModel:
 
     classes: list[str]
     recordings: list[Recording]  # those that it was trained on
-    method: PresenceModel | SubsetModel
+    method: Finder
 
-    def find_sources(self, blocks: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> Enumeration:
-        """Enumerate the sources in a recording, given as blocks of shape (samples, channels) at 16 kHz.
-
-        `top_hz` is the highest frequency that the original file holds.
-        """
-        if isinstance(self.method, SubsetModel):
-            active, overall = self.method.decide(PAPER_BANDS.stream(block.T for block in blocks))
-            return Enumeration(self.classes, active, PAPER_BANDS.hop_s, overall)
-        filtered = high_passed(blocks, cutoff_hz=OFFSET_CUTOFF_HZ, sample_rate_hz=SAMPLE_RATE_HZ)
-        active = self.method.decide(FINE_BANDS.stream(filtered), settings, top_hz=top_hz)
-        return Enumeration([*self.classes, OTHER], active, STEP_S, np.any(active, axis=0))
+    @property
+    def rated(self) -> list[str]:
+        """The sources that have confidences in the results."""
+        return [*self.classes, OTHER] if self.method.gives_confidence else []

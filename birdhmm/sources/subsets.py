@@ -4,19 +4,22 @@ These are methods A (`signature`) and B (`gmm`) of Ntalampiras, Potamitis, Fakot
 recognition of an unknown and time-varying number of simultaneous environmental sound sources".
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from math import comb
+from typing import ClassVar, Self
 
 import numpy as np
 
 from birdhmm.core.arrays import BoolArray, FloatArray
-from birdhmm.core.config import SourceSettings
+from birdhmm.core.config import EnumerateSettings, SourceSettings
 from birdhmm.core.errors import InputError, UsageError
 from birdhmm.hmm.gaussians import Mixtures
+from birdhmm.sources.activity import Activity
 from birdhmm.sources.bands import PAPER_BANDS
+from birdhmm.sources.method import Arrays, Material
 
 MAX_SIGNATURES, MAX_GAUSSIANS = 5000, 600_000  # the most that methods A and B may evaluate on each frame
 _UNIT = 1e-4  # of power, so that the squares of quiet and of loud bands both fit float32
@@ -46,6 +49,35 @@ class SubsetModel:
 
     classes: Mixtures
     settings: SourceSettings
+    group: ClassVar[str] = "mixtures"
+    gives_confidence: ClassVar[bool] = False
+
+    @classmethod
+    def check(cls, classes: int, settings: SourceSettings, *, background: bool) -> None:
+        """Raise a UsageError for a background, which the paper has no place for, or for too large a search."""
+        if background:
+            raise UsageError(f"method {settings.method} cannot learn from --background; use the default method")
+        check_size(classes, settings)
+
+    @classmethod
+    def train(cls, material: Material, settings: SourceSettings, *, jobs: int | None) -> Self:
+        """Fit each class's GMM to its clips, after scaling each clip to `level_db`."""
+        fits = [_fit(name, own, settings) for name, own in material.clips.items()]
+        return cls(Mixtures(*map(np.array, zip(*fits, strict=True))), settings)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, settings: SourceSettings) -> Self:
+        """The inverse of `arrays`."""
+        return cls(Mixtures(arrays["weights"], arrays["means"], arrays["variances"]), settings)
+
+    def arrays(self) -> Arrays:
+        """The classes' GMMs."""
+        return {"weights": self.classes.weights, "means": self.classes.means, "variances": self.classes.variances}
+
+    def find(self, blocks: Iterable[FloatArray], settings: EnumerateSettings, *, top_hz: float) -> Activity:
+        """The best subset in each frame, and over all frames."""
+        active, overall = self.decide(PAPER_BANDS.stream(block.T for block in blocks))
+        return Activity(active, PAPER_BANDS.hop_s, overall)
 
     @cached_property
     def subsets(self) -> BoolArray:
@@ -97,22 +129,15 @@ def sum_of(classes: Mixtures, chosen: Sequence[int]) -> Mixtures:
     return Mixtures(weights[None], means[None], variances[None])
 
 
-def train_subset_model(clips: Mapping[str, Sequence[FloatArray]], settings: SourceSettings) -> SubsetModel:
-    """Fit each class's GMM to its mono 16 kHz clips, after scaling each clip to `level_db`."""
+def _fit(name: str, clips: Sequence[FloatArray], settings: SourceSettings) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """The weights, means and variances of one class."""
     from sklearn.mixture import GaussianMixture
 
-    check_size(len(clips), settings)
-    components = settings.components if settings.method == "gmm" else 1
-    fits = []
-    for name, own in clips.items():
-        level = 10 ** (settings.level_db / 20)
-        frames = np.hstack([PAPER_BANDS.power(clip * (level / clip.std())) for clip in own]).T.astype(np.float64)
-        if len(frames) < _MIN_COMPONENT_FRAMES * components:
-            raise InputError(f"{name}: {len(frames)} frames are too few for {components} components; add audio")
-        scale = frames.std(axis=0) + 1e-12  # gives each band its own variance floor
-        fit = GaussianMixture(
-            components, covariance_type="diag", max_iter=_MAX_EM_ITERATIONS, random_state=settings.seed
-        )
-        fit.fit(frames / scale)
-        fits.append((fit.weights_, fit.means_ * scale, fit.covariances_ * scale**2))
-    return SubsetModel(Mixtures(*map(np.array, zip(*fits, strict=True))), settings)
+    components, level = settings.components if settings.method == "gmm" else 1, 10 ** (settings.level_db / 20)
+    frames = np.hstack([PAPER_BANDS.power(clip * (level / clip.std())) for clip in clips]).T.astype(np.float64)
+    if len(frames) < _MIN_COMPONENT_FRAMES * components:
+        raise InputError(f"{name}: {len(frames)} frames are too few for {components} components; add audio")
+    scale = frames.std(axis=0) + 1e-12  # gives each band its own variance floor
+    fit = GaussianMixture(components, covariance_type="diag", max_iter=_MAX_EM_ITERATIONS, random_state=settings.seed)
+    fit.fit(frames / scale)
+    return fit.weights_, fit.means_ * scale, fit.covariances_ * scale**2

@@ -1,85 +1,86 @@
-"""The network's features: sound texture statistics of each mel band over a few seconds, independent of level."""
+"""The networks' inputs: the texture of each mel band over a window, and at each step. None depends on level."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray
-from birdhmm.sources.bands import FINE_BANDS
+from birdhmm.sources.bands import CONTRAST, reference_power
+from birdhmm.sources.modulation import modulation
+from birdhmm.sources.steps import BINS_TO_BANDS, WINDOW_STEPS, Steps
 
-STEP_FRAMES = 64  # half a second: one decision
-NEAR_FRAMES = 2 * STEP_FRAMES  # the second around a step, which has statistics of its own
-CONTEXT_FRAMES = 10 * STEP_FRAMES  # the 5 s that `texture` summarises
-
-_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.92, 0.99])  # of each band's level over the context
-_CONTRAST_QUANTILES = [0, 2, 4, 5]  # indices of those that are also taken of the spectral contrast
-_NEAR_RANKS = [8, 64, 116, 126]  # among NEAR_FRAMES sorted levels: about the 6th, 50th, 91st and 98th percentiles
-_CONTRAST_BANDS = (2, 4)  # contrast is a band's level less the mean of the bands this far away on either side
-_SCALES = 8  # time scales, each twice as slow as the one before, from one frame to one second
-_SHAPE_SCALES = (0, 2, 4)  # those at which the skewness and kurtosis of level changes are taken
-_CORRELATION_SCALES, _CORRELATION_BANDS = (0, 2, 4, 6), (2, 6)  # and their correlation with bands this far below
-_MIN_SPREAD, _MIN_CHANGE = 0.1, 1e-3  # added to gaps between quantiles and to mean squared changes, before the log
-
-_ABOVE_HUM = FINE_BANDS.edges_hz[1:-1] > 300  # the bands that set the reference level, which mains hum should not
-_MIN_REFERENCE = 1e-4  # but the reference is at least this share of the power in all bands
-_POWER_FLOOR = 1e-7  # added before the log: 70 dB under the reference
+_LEAST_LEVEL = -16  # the natural log of power, 70 dB under the reference
+_QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.92, 0.99])  # of each band's level over the window
+_SLOW_SCALES = 5  # of modulation, from 31 ms to half a second
+# The statistics of `Steps.texture` that show when a source sounds: the envelope's shape and the tonality, the size and
+# spread across bands of fast and of slower changes, and the size and skewness of the fastest.
+_TIMING_STATISTICS = [0, 1, 3, 4, 5, 6, 10, 13, 22, 25, 34, 35]
+_LEAST_CHANGE = -8  # of a step's level beside the window's
+_PAUSE_STEPS, _FLOOR_STEPS = 4, 2  # how far a step looks to each side for the loudest step, and for the mean floor
 
 
-def _contrast_matrix() -> FloatArray:
-    distance = np.abs(np.subtract.outer(*[np.arange(FINE_BANDS.count)] * 2))
-    around = (distance >= _CONTRAST_BANDS[0]) & (distance <= _CONTRAST_BANDS[1])
-    return (np.eye(FINE_BANDS.count) - around / around.sum(axis=1, keepdims=True)).astype(np.float32)
+class Features(NamedTuple):
+    """Of a batch of windows."""
+
+    window: FloatArray  # (windows, bands, features)
+    steps: FloatArray  # (windows, steps, bands, features)
 
 
-_CONTRAST = _contrast_matrix()
+def features_of(windows: Sequence[Steps]) -> Features:
+    """The features of windows of WINDOW_STEPS steps each."""
+    power, low_power, envelope, ripple, texture = (np.array(own) for own in zip(*windows, strict=True))
+    mean_power = power.mean(axis=1)
+    reference = np.log(reference_power(mean_power))[:, None, None]
+    level, low_level = (np.maximum(np.log(own) - reference, _LEAST_LEVEL) for own in (power, low_power))
+    envelope = np.maximum(envelope - reference[..., None], _LEAST_LEVEL)
+    mean = np.maximum(np.log(mean_power[:, None]) - reference, _LEAST_LEVEL)
+    total = mean_power.sum(axis=1)[:, None, None]
+    # The quieter half of each step follows a steady source, such as the gusts of wind, under one that comes and goes.
+    floor = np.sort(envelope, axis=2)[:, :, : envelope.shape[2] // 2].mean(axis=2)
+    envelope = envelope.reshape(len(power), -1, power.shape[2])
+
+    levels = _joined([mean, *_spectrum(envelope, mean), np.sqrt(mean_power[:, None] / total), *_drift(floor)])
+    whole = [  # the same in every band
+        np.log(total) - reference,
+        np.log(low_power.mean(axis=1)[..., None] / total + 1e-5),
+        np.log(low_level.std(axis=1)[..., None] + 0.05),
+    ]
+    tones = np.log(ripple.mean(axis=1) ** 2 @ BINS_TO_BANDS.T + 0.003)[:, None]
+    usual = texture.mean(axis=1)
+    window = [levels, *whole, tones, (level - mean).mean(axis=1, keepdims=True), usual]
+    window.append(modulation(envelope, scales=_SLOW_SCALES))
+
+    level, floor = np.maximum(level - mean, _LEAST_CHANGE), floor - floor.mean(axis=1, keepdims=True)
+    around = [level, floor]
+    for side in (-1, 1):
+        around += [_beside(level, side, _PAUSE_STEPS).max(axis=2), _beside(floor, side, _FLOOR_STEPS).mean(axis=2)]
+    usual = usual[:, None, _TIMING_STATISTICS]
+    steps = [np.stack(around, axis=2), texture[:, :, _TIMING_STATISTICS] - usual, usual, levels[:, None]]
+    return Features(_joined(window).swapaxes(-1, -2), _joined(steps).swapaxes(-1, -2))
 
 
-def relative_level(power: FloatArray) -> FloatArray:
-    """Natural log of band power (bands, frames), relative to the mean power of a frame above 300 Hz.
-
-    The result has CONTEXT_FRAMES columns: shorter audio is repeated to fill them.
-    """
-    total = max(float(power[_ABOVE_HUM].sum()), _MIN_REFERENCE * float(power.sum()), 1e-30) / power.shape[1]
-    level = np.log(power * np.float32(1 / total) + np.float32(_POWER_FLOOR))
-    return np.pad(level, ((0, 0), (0, CONTEXT_FRAMES - level.shape[1])), mode="wrap")
+def _joined(parts: Sequence[FloatArray]) -> FloatArray:
+    """Concatenate along the last axis but one, which is the features'. The other axes are broadcast to the first's."""
+    *before, _, bands = parts[0].shape
+    return np.concatenate([np.broadcast_to(part, (*before, part.shape[-2], bands)) for part in parts], axis=-2)
 
 
-def texture(level: FloatArray) -> FloatArray:
-    """Statistics of each band, shape (bands, statistics), from the output of `relative_level`.
-
-    The first four are the lowest, median and highest of _QUANTILES, and the log mean power. Then come the gaps
-    between quantiles, and quantiles of the spectral contrast. The rest are of the frame-to-frame changes in level at
-    each time scale: their mean square, skewness, kurtosis, and correlation with the changes in other bands.
-    """
-    places = (_QUANTILES * level.shape[1]).astype(int)
-    quantiles = np.sort(level, axis=1)[:, places].T
-    contrast = _CONTRAST @ level
-    peaks = np.sort(contrast, axis=1)[:, places[_CONTRAST_QUANTILES]].T
-    rows = [quantiles[0], quantiles[2], quantiles[-1], np.log(np.exp(level).mean(axis=1))]
-    rows += [*np.log(np.diff(quantiles, axis=0) + _MIN_SPREAD), *np.arcsinh(peaks)]
-
-    for scale in range(_SCALES):
-        change = level[:, 1:] - level[:, :-1]
-        square = change * change
-        size = square.mean(axis=1) + _MIN_CHANGE
-        rows.append(np.log(size))
-        if scale in _SHAPE_SCALES:
-            rows.append(np.arcsinh(np.einsum("bt,bt->b", square, change) / change.shape[1] / size**1.5))
-            rows.append(np.log(np.einsum("bt,bt->b", square, square) / change.shape[1] / size**2 + 1))
-        if scale in _CORRELATION_SCALES:
-            unit = change / np.sqrt(size * change.shape[1])[:, None]
-            rows += [np.einsum("bt,bt->b", unit, np.roll(unit, shift, axis=0)) for shift in _CORRELATION_BANDS]
-        level = (level[:, :-1:2] + level[:, 1::2]) * np.float32(0.5)
-    return np.array(rows, np.float32).T
+def _spectrum(envelope: FloatArray, mean: FloatArray) -> list[FloatArray]:
+    """Three quantiles of each band's level, the gaps between all six, and the contrast of the floor and the mean."""
+    places = (_QUANTILES * envelope.shape[1]).astype(int)
+    quantiles = np.sort(envelope.swapaxes(1, 2))[..., places].swapaxes(1, 2)
+    contrast = np.arcsinh(np.hstack([quantiles[:, 1:2], mean]) @ CONTRAST.T)
+    return [quantiles[:, [0, 2, -1]], np.log(np.diff(quantiles, axis=1) + 0.05), contrast]
 
 
-def step_features(level: FloatArray, context: FloatArray, centre: int) -> FloatArray:
-    """The features of the step around frame `centre` of `level`, shape (bands, features).
+def _drift(floor: FloatArray) -> list[FloatArray]:
+    """The log variance of each band's floor over the steps, and its correlation from one step to the next."""
+    floor = floor - floor.mean(axis=1, keepdims=True)
+    variance = (floor**2).mean(axis=1, keepdims=True) + 1e-3
+    return [np.log(variance), (floor[:, 1:] * floor[:, :-1]).mean(axis=1, keepdims=True) / variance]
 
-    They are `context`, which is `texture(level)`, followed by quantiles of the nearest second and the mean power of
-    the step itself, each relative to the context's.
-    """
-    first = min(max(0, centre - NEAR_FRAMES // 2), CONTEXT_FRAMES - NEAR_FRAMES)
-    near = np.sort(level[:, first : first + NEAR_FRAMES], axis=1)[:, _NEAR_RANKS]
-    middle = np.log(np.exp(level[:, max(0, centre - STEP_FRAMES // 2) : centre + STEP_FRAMES // 2]).mean(axis=1))
-    return np.column_stack(
-        [context, near[:, :2] - context[:, :2], near[:, 2:] - context[:, 2:3], middle - context[:, 3]]
-    )
+
+def _beside(values: FloatArray, side: int, count: int) -> FloatArray:
+    """The `count` steps before or after each, shape (windows, steps, count, bands), with the window's ends repeated."""
+    return values[:, np.clip(np.arange(WINDOW_STEPS)[:, None] + side * np.arange(1, count + 1), 0, WINDOW_STEPS - 1)]

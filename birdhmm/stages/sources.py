@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from math import ceil
 
@@ -10,26 +11,21 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import AudioSettings, Settings
 from birdhmm.core.errors import InputError
-from birdhmm.core.labels import label_key
+from birdhmm.core.labels import BACKGROUND, label_key
 from birdhmm.core.parallel import run_batch
 from birdhmm.core.recording import Recording
 from birdhmm.frontend.analysis import USABLE_BAND
 from birdhmm.io.audio import AudioReader
-from birdhmm.nn.network import Network
-from birdhmm.sources.activity import OTHER, Stretch, stretches_of
+from birdhmm.sources.activity import OTHER, RatedStretch
 from birdhmm.sources.bands import SAMPLE_RATE_HZ
-from birdhmm.sources.examples import COPIES, make_examples
-from birdhmm.sources.model import SourceModel
-from birdhmm.sources.network import train_network
-from birdhmm.sources.presence import PresenceModel
-from birdhmm.sources.subsets import check_size, train_subset_model
+from birdhmm.sources.method import Material
+from birdhmm.sources.model import METHODS, SourceModel
 
 _PIECE_SAMPLES = 10 * SAMPLE_RATE_HZ  # training audio is cut into pieces of 10 s
 _MIN_CLIP_SAMPLES = SAMPLE_RATE_HZ // 10  # a shorter clip is refused
 _MIN_REMAINDER_SAMPLES = SAMPLE_RATE_HZ  # a shorter last piece of a long clip is dropped
 _SILENT_RMS = 1e-7  # -140 dBFS; a quieter piece is dropped
 _CLASS_PIECES = 120  # about how many are kept of each class, so that long recordings fit in memory
-_BATCH_MIXTURES = 500  # made by one task, from its own sample of each class's pieces
 
 Clips = dict[str, list[tuple[Recording, FloatArray]]]  # each class's pieces, with the recording that each is from
 
@@ -86,47 +82,31 @@ def _in_pieces(blocks: Iterator[FloatArray]) -> Iterator[FloatArray]:
     yield from np.split(buffered, range(_PIECE_SAMPLES, len(buffered), _PIECE_SAMPLES))
 
 
-def train_sources(recordings: Sequence[Recording], settings: Settings, *, jobs: int | None = 1) -> SourceModel:
+def train_sources(
+    recordings: Sequence[Recording], settings: Settings, *, background: Sequence[Recording] = (), jobs: int | None = 1
+) -> SourceModel:
     """Train a model of the recordings' classes, by the method that `settings.sources` names.
 
-    The paper's methods fit the clips themselves. The networks are trained on simulated mixtures of them.
+    `background` is audio that holds none of them. Raises InputError if some of it is also given a class.
     """
-    own = settings.sources
-    if own.method != "network":
-        check_size(len({recording.label for recording in recordings}), own)
+    method = METHODS[settings.sources.method]
+    method.check(len({recording.label for recording in recordings}), settings.sources, background=bool(background))
+    labels = {recording.resolved_key: recording.label for recording in recordings}
+    for recording in background:
+        if label := labels.get(recording.resolved_key):
+            raise InputError(f"{recording} is --background, but is also labelled {label}")
     clips = read_clips(recordings, settings.audio, jobs=jobs)
-    used = list({recording.key: recording for pieces in clips.values() for recording, _ in pieces}.values())
+    unlabelled = [replace(recording, label=BACKGROUND) for recording in background]
+    noise = read_clips(unlabelled, settings.audio, jobs=jobs).get(BACKGROUND, [])
+    used = {recording.key: recording for pieces in (*clips.values(), noise) for recording, _ in pieces}
     audio = {name: [samples for _, samples in pieces] for name, pieces in clips.items()}
-    if own.method != "network":
-        return SourceModel(list(clips), used, train_subset_model(audio, own))
-
-    rng = np.random.default_rng(own.seed)
-    batches = [
-        (
-            [[pieces[k] for k in rng.permutation(len(pieces))[:COPIES]] for pieces in audio.values()],
-            size,
-            rng.spawn(1)[0],
-        )
-        for size in np.diff([*range(0, own.mixtures, _BATCH_MIXTURES), own.mixtures]).tolist()
-    ]
-    features, targets = map(np.concatenate, zip(*run_batch(_mix, batches, jobs=jobs, title="mix"), strict=True))
-    fit = partial(_fit, features, targets, own.epochs)
-    return SourceModel(
-        list(clips), used, PresenceModel(list(run_batch(fit, rng.spawn(own.networks), jobs=jobs, title="train")))
-    )
-
-
-def _mix(task: tuple[list[list[FloatArray]], int, np.random.Generator]) -> tuple[FloatArray, FloatArray]:
-    return make_examples(*task)
-
-
-def _fit(features: FloatArray, targets: FloatArray, epochs: int, rng: np.random.Generator) -> Network:
-    return train_network(features, targets, epochs=epochs, rng=rng)
+    material = Material(audio, [samples for _, samples in noise])
+    return SourceModel(list(clips), list(used.values()), method.train(material, settings.sources, jobs=jobs))
 
 
 def enumerate_all(
     recordings: Sequence[Recording], model: SourceModel, settings: Settings, *, per_file: bool, jobs: int | None = 1
-) -> Iterator[tuple[str, list[Stretch]]]:
+) -> Iterator[tuple[str, list[RatedStretch]]]:
     """Each recording's path and its stretches of constant sources, in seconds from the start of the file.
 
     With `per_file` there is one stretch a recording. One that cannot be read is logged and left out.
@@ -136,11 +116,10 @@ def enumerate_all(
 
 def _enumerate(
     model: SourceModel, settings: Settings, per_file: bool, recording: Recording
-) -> tuple[str, list[Stretch]]:
+) -> tuple[str, list[RatedStretch]]:
     with AudioReader(recording, settings.audio) as audio:
         top_hz = USABLE_BAND * audio.sample_rate_hz / 2
-        activity = model.find_sources(audio.blocks(SAMPLE_RATE_HZ), settings.enumerate, top_hz=top_hz)
-    active = activity.overall[None] if per_file else activity.active
-    found = stretches_of(active, activity.names, step_s=activity.step_s, duration_s=audio.duration_s)
-    shift_s = recording.start_s
-    return recording.path, [Stretch(part.start_s + shift_s, part.end_s + shift_s, part.sources) for part in found]
+        activity = model.method.find(audio.blocks(SAMPLE_RATE_HZ), settings.enumerate, top_hz=top_hz)
+    names = [*model.classes, OTHER][: len(activity.overall)]
+    found, shift_s = activity.stretches(names, duration_s=audio.duration_s, whole=per_file), recording.start_s
+    return recording.path, [replace(part, start_s=part.start_s + shift_s, end_s=part.end_s + shift_s) for part in found]

@@ -3,24 +3,30 @@
 usage="Usage: recipes/mixtures/run.sh --corpus DIR --exp DIR [options]
   --corpus DIR         holds manifest.csv, or a folder for each class, or is an ESC-50 checkout
   --more-classes DIR   other classes, in either of the first two forms: tests 'other', and a larger model (stage 5)
+  --soundscapes DIR    holds recordings and windows.csv (path,start_s,end_s,ebird_codes): tests on them (stage 6)
+  --background NAMES   soundscapes whose windows without birds train a second model (default: 'SSW49 SSW54')
   --mixtures N         test files in each condition (default: 450)
   --config NAME|FILE   settings (default: default)
   --publish            copy the tables into docs/results/"
 corpus=""
 more_classes=""
+soundscapes=""
+background="SSW49 SSW54"
 mixtures=450
 config=default
 publish=false
 # shellcheck source=../utils/recipe.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../utils/recipe.sh"
 here=$checkout/recipes/mixtures
-parse_options "corpus more_classes mixtures config publish" "$@"
+parse_options "corpus more_classes soundscapes background mixtures config publish" "$@"
 no_arguments
 [[ -d $corpus ]] || die "--corpus must name a folder; try --help" 2
 [[ -z $more_classes || -d $more_classes ]] || die "--more-classes must name a folder; try --help" 2
+[[ -z $soundscapes || -f $soundscapes/windows.csv ]] || die "--soundscapes must name a folder with windows.csv" 2
 [[ $mixtures =~ ^[1-9][0-9]{0,4}$ && $mixtures -ge 3 ]] || die "--mixtures takes a number from 3 to 99999" 2
 corpus=$(absolute "$corpus")
 more_classes=${more_classes:+$(absolute "$more_classes")}
+soundscapes=${soundscapes:+$(absolute "$soundscapes")}
 config=$(config_path "$config")
 enter_experiment
 run_now birdhmm config --config "$config" --sections audio,sources -o conf/train.yaml
@@ -130,8 +136,21 @@ if [[ $more_classes ]] && stage 5 "More classes: as unknown sounds, and then lea
   run_queue_here
 fi
 
-if stage 6 "Tables and the figure"; then
-  writing "results.csv tables.md" helper "$here/local/mixture_tables.py" ${more_classes:+--more-classes}
+if [[ $soundscapes ]] && stage 6 "Soundscapes, without and with a background"; then
+  mkdir -p data mixtures
+  run_now helper "$here/local/soundscapes.py" windows "$soundscapes" data/windows.csv
+  run_now helper "$here/local/soundscapes.py" recordings data/windows.csv mixtures/soundscapes.csv
+  run_now helper "$here/local/soundscapes.py" background data/windows.csv "$background" data/background.csv
+  run_jobs 1 train/background birdhmm train-sources clips.csv --where split=train --background data/background.csv \
+    --config conf/train.yaml --method network -o models/background.h5
+  answers=()
+  for model in network background; do queue_enumeration "$model" soundscapes; done
+  finish_enumeration
+fi
+
+if stage 7 "Tables and the figure"; then
+  writing "results.csv tables.md" helper "$here/local/mixture_tables.py" ${more_classes:+--more-classes} \
+    ${soundscapes:+--soundscapes}
   mkdir -p figures/tables
   save figures/tables/truth.csv sed 's|^mixture-|../../mixtures/figure/&|' mixtures/figure/activity.csv
   for method in "${methods[@]}"; do run_now cp "results/$method/figure.csv" "figures/tables/$method.csv"; done

@@ -11,11 +11,16 @@ from tests.conftest import birdhmm
 from tests.helpers import rows
 
 RATE = 16_000
+SOURCES = ("bird", "cricket", "dog", "rain", "wind", "other")
 
 
 def train(sounds, path, *options):
     birdhmm("train-sources", sounds / "manifest.csv", "--where", "split=train", *options, "-o", path)
     return path
+
+
+def quick(*, mixtures, networks):
+    return [f"--set=sources.{pair}" for pair in (f"mixtures={mixtures}", f"networks={networks}", "epochs=4")]
 
 
 def mix(sounds, folder, *options):
@@ -25,7 +30,7 @@ def mix(sounds, folder, *options):
 
 @pytest.fixture(scope="module")
 def network(sounds, tmp_path_factory):
-    return train(sounds, tmp_path_factory.mktemp("network") / "sources.h5", "--set", "sources.mixtures=1500")
+    return train(sounds, tmp_path_factory.mktemp("network") / "sources.h5", *quick(mixtures=1000, networks=2))
 
 
 @pytest.fixture
@@ -58,7 +63,12 @@ def test_a_growing_scene_comes_out_as_steady_stretches(sounds, network, tmp_path
     scene = mix(sounds, tmp_path / "m", "--mixtures", 1, "--sequence", "bird,dog,cricket", "--seconds", 10)
     assert score(network, scene, "activity.csv")["segments"]["error_rate"]["value"] < 20
     found = rows((scene / "found.csv").read_text())
-    assert list(found[0]) == ["path", "start_s", "end_s", "count", "sources"]
+    assert list(found[0]) == ["path", "start_s", "end_s", "count", "sources", *(f"confidence_{n}" for n in SOURCES)]
+    first, last = (
+        {name for name in SOURCES if float(row[f"confidence_{name}"]) > 0.5} for row in (found[0], found[-1])
+    )
+    assert first == {"bird"}
+    assert last == set(found[-1]["sources"].split("+"))
     assert len(found) <= 6
     assert (found[0]["start_s"], found[-1]["end_s"]) == ("0.0", "30.0")
     birdhmm("plot", scene / "mixture-0001.wav", scene / "found.csv", "--kind", "sources", "-o", tmp_path / "a.png")
@@ -81,6 +91,29 @@ def test_silence_and_self_noise_are_no_source(sources_in):
 def test_a_siren_is_other(sources_in):
     phase = 2 * np.pi * np.cumsum(900 + 300 * np.sin(np.arange(5 * RATE) / RATE * 3)) / RATE
     assert sources_in(0.1 * np.sin(phase) + 0.03 * np.sin(2 * phase) + 0.02 * np.sin(3 * phase)) == ["other"]
+
+
+def test_a_higher_threshold_names_no_class(sounds, sources_in):
+    samples = soundfile.read(sounds / "dog/02.wav")[0]
+    assert sources_in(samples, "--per-file") == ["dog"]
+    assert sources_in(samples, "--per-file", "--set", "enumerate.min_log_odds=15") == ["other"]
+
+
+def test_a_background_that_was_taken_for_a_class_no_longer_is(sounds, network, tmp_path):
+    rng = np.random.default_rng(0)
+    for name in ("heard", "new"):  # a pump that whistles in pulses, much as a cricket does
+        time_s = np.arange(6 * RATE) / RATE + rng.random()
+        pump = np.sin(2 * np.pi * 5000 * time_s) * np.maximum(0, np.sin(2 * np.pi * 12 * time_s))
+        soundfile.write(tmp_path / f"{name}.wav", 0.1 * pump + rng.normal(0, 0.003, len(pump)), RATE)
+    taught = train(sounds, tmp_path / "s.h5", "--background", tmp_path / "heard.wav", *quick(mixtures=500, networks=1))
+    found = [rows(birdhmm("enumerate", model, tmp_path / "new.wav", "--per-file").out) for model in (network, taught)]
+    assert [row["sources"] for [row] in found] == ["cricket", "other"]
+
+
+def test_a_background_that_cannot_be_used_is_refused(sounds, tmp_path):
+    command = ("train-sources", sounds / "manifest.csv", "--background", sounds / "dog/01.wav", "-o", tmp_path / "s.h5")
+    assert "also labelled dog" in birdhmm(*command, status=1).err
+    assert "cannot learn from --background" in birdhmm(*command, "--method", "gmm", status=2).err
 
 
 def test_the_same_seed_gives_the_same_mixtures_and_their_energies_are_equal(sounds, tmp_path):

@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from birdhmm.nn.layers import Dense, Dropout, Relu
+from birdhmm.nn.layers import Dense, Dropout, Patches, Pool, Relu, SoftMaximum
 from birdhmm.nn.network import Batch, Network, logistic, random_weights, softmax
-from birdhmm.sources.network import LAYERS, initial_weights
 
 PLAIN = (Dense(1), Relu(), Dropout(1), Dense(2))
 
 
-def assert_gradients_equal_finite_differences(layers, weights, batch, link, loss):
+def assert_gradients_equal_finite_differences(layers, weights, batch, link, loss, heads=((),)):
     rng, weights = np.random.default_rng(1), {name: values.astype(np.float64) for name, values in weights.items()}
-    found = Network(layers, weights).gradients(batch, link)
+    found = Network(layers, weights, heads).gradients(batch, link)
     assert set(found) == set(weights) - {"centre", "scale"}
     for name, gradient in found.items():
         step = 1e-7 * rng.normal(size=gradient.shape)
-        moved = (Network(layers, weights | {name: weights[name] + s, "keep1": batch.masks[0]}) for s in (step, -step))
+        masked = weights | {"keep1": batch.masks[0]}
+        moved = (Network(layers, masked | {name: weights[name] + s}, heads) for s in (step, -step))
         higher, lower = (loss(network.logits(batch.inputs)) / len(batch.inputs) for network in moved)
         assert higher - lower == pytest.approx(2 * np.sum(gradient * step), rel=1e-3), name
 
@@ -32,12 +32,19 @@ def test_gradients_of_exclusive_classes():
     )
 
 
-def test_gradients_through_convolution_and_pooling():
+def test_gradients_through_convolution_and_two_heads_with_some_targets_left_out():
     rng = np.random.default_rng(0)
-    batch = Batch(rng.normal(size=(6, 12, 5)), rng.integers(2, size=(6, 3)), [rng.integers(2, size=(6, 192)) * 2.0])
-    weights = initial_weights(rng, batch.inputs, 3)
+    targets, importance = rng.integers(2, size=(2, 6, 5))
+    batch = Batch(rng.normal(size=(6, 12, 5)), targets, [rng.integers(2, size=(6, 16)) * 2.0], importance)
+    weights = random_weights(rng, [(20, 8), (8, 3), (16, 2)]) | {"centre": np.ones(5), "scale": np.full(5, 0.5)}
+    weights["b1"] = rng.normal(size=(5, 8))
     assert_gradients_equal_finite_differences(
-        LAYERS, weights, batch, logistic, lambda z: np.sum(np.logaddexp(0, z) - batch.targets * z)
+        (Patches(4, 2), Dense(1), Relu()),
+        weights,
+        batch,
+        logistic,
+        lambda z: np.sum(importance * (np.logaddexp(0, z) - targets * z)),
+        heads=[(Dense(2), SoftMaximum()), (Pool(), Dropout(1), Dense(3))],
     )
 
 

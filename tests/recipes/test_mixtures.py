@@ -13,8 +13,14 @@ def test_the_whole_recipe_on_an_esc50_checkout(sounds, tmp_path):
             (tmp_path / f"ESC-50/audio/{name}{number}.wav").symlink_to(sounds / name / f"0{number + 1}.wav")
             lines.append(f"{name}{number}.wav,1,0,{category},False,{name}{number // 2},A")
     (tmp_path / "ESC-50/meta/esc50.csv").write_text("\n".join(lines))
-    (tmp_path / "quick.yaml").write_text("sources:\n  mixtures: 600\n  networks: 1\n  components: 2\n")
+    (tmp_path / "quick.yaml").write_text("sources:\n  mixtures: 300\n  epochs: 4\n  networks: 1\n  components: 2\n")
     options = ("--corpus", "ESC-50", "--exp", "exp", "--mixtures", 9, "--nj", 1, "--config", "quick.yaml")
+    (tmp_path / "field").mkdir()
+    for name, clip in (("SSW49", "wind"), ("SSW50", "bird")):
+        (tmp_path / f"field/{name}.wav").symlink_to(sounds / clip / "08.wav")
+    windows = "path,start_s,end_s,ebird_codes\nfield/SSW49.wav,0,5,\nfield/SSW50.wav,0,5,amerob\n"
+    (tmp_path / "field/windows.csv").write_text(windows)
+    options += ("--soundscapes", "field")
     recipe("mixtures/run.sh", *options, cwd=tmp_path)
 
     clips = rows((tmp_path / "exp/clips.csv").read_text())
@@ -22,6 +28,8 @@ def test_the_whole_recipe_on_an_esc50_checkout(sounds, tmp_path):
     results = {tuple(row.values())[:4]: row for row in rows((tmp_path / "exp/results.csv").read_text())}
     assert results["gmm", "files", "equal-2", "exact_set"]["n"] == "3"
     assert float(results["network", "files", "random-level", "f1"]["value"]) > 80
+    assert results["background", "soundscapes", "all", "agreement"]["value"] == "100.00"
+    assert results["background", "soundscapes", "without †", "agreement"]["n"] == "1"
     assert (tmp_path / "exp/figures/scene.png").exists()
 
     times, tables = log_times(tmp_path / "exp"), (tmp_path / "exp/tables.md").read_text()
