@@ -2,11 +2,13 @@
 # The tables and figures of Jančovič, Zakeri, Köküer and Russell (ICASSP 2015), on a corpus of your choice.
 usage="Usage: recipes/species30/run.sh --corpus DIR --exp DIR [options]
   --corpus DIR         holds manifest.csv, or a folder for each species; if absent, it is downloaded
-  --config NAME|FILE   changes to the paper's settings
+  --config NAME|FILE   changes to the paper's settings; a file changes the extended system's too
+  --short              only the first and last rows of Tables 1 and 2
   --curve              also measure both systems against the amount of training data (stage 8)
   --publish            copy the tables into docs/results/"
 corpus=""
 config=paper
+short=false
 curve=false
 publish=false
 # shellcheck source=../utils/recipe.sh
@@ -14,38 +16,62 @@ source "$(dirname "${BASH_SOURCE[0]}")/../utils/recipe.sh"
 here=$checkout/recipes/species30
 # shellcheck source=local/common.sh
 source "$here/local/common.sh"
-parse_options "corpus config curve publish" "$@"
+parse_options "corpus config short curve publish" "$@"
 no_arguments
 [[ -n $corpus ]] || die "--corpus DIR is needed; try --help" 2
 corpus=$(absolute "$corpus")
 config=$(config_path "$config")
 enter_experiment
 split_config paper "$config"
+changes=()
+[[ ! -f $config ]] || changes=(--config "$config")
+run_now birdhmm config --config extended "${changes[@]}" --sections track,cluster,syllables,hmm,classifier \
+  -o conf/extended.yaml
+run_now birdhmm config --config extended "${changes[@]}" --sections decode -o conf/extended-decode.yaml
+save conf/normalised.yaml sed 's/track_score: best/track_score: posterior/' conf/decode.yaml
 
-# The baseline has 80 components, and so is Table 1's sixth column. Its sharper variant shows how much
-# of any gain is owed to the frequency floor that both main systems share. all-clusters lets the smallest
-# clusters have HMMs too, as far as the paper's average of 60 allows.
-systems=(baseline syllable all-clusters sharp-baseline components-{10,20,30,40,60,100} syllables-{20,30,40,50,60,70})
+# The baseline has 80 components, and so is Table 1's sixth column. The extended system has two baselines with its own
+# tracks, features and scoring: one of its size, and a smaller one that suits unseen recordings better.
+# no-priors and normalised show what the syllable system owes to its priors, and loses by its scoring.
 main_systems=(baseline syllable)
+full_systems=("${main_systems[@]}" extended-baseline extended)
+systems=("${full_systems[@]}" extended-20 no-priors normalised components-{10,100} syllables-{20,70})
+$short || systems+=(components-{20,30,40,60} syllables-{30,40,50,60})
+all_tests=(within.{1s,2s,3s} unseen.recording)
+
+tests_of() {
+  case $1 in
+    baseline | syllable | extended | extended-baseline) echo "${all_tests[@]}" ;;
+    normalised) echo within.1s unseen.recording ;;
+    extended-20) echo unseen.recording ;;
+    *) echo within.1s ;;
+  esac
+}
 
 # queue_training SYSTEM SPLIT
 queue_training() {
-  local options
+  local inputs=(tracks.h5 --config conf/train.yaml) options=()
+  [[ $1 != extended* ]] || inputs=(extended-tracks.h5 --config conf/extended.yaml)
   case $1 in
-    baseline) options=() ;;
-    sharp-baseline) options=(--set hmm.min_frequency_sd_hz=100) ;;
-    components-*) options=(--set "hmm.components=${1#*-}") ;;
+    normalised) return ;; # it decodes the syllable system's models
+    components-* | extended-20) options=(--set "hmm.components=${1#*-}") ;;
     syllable) options=(--clusters "clusters/$2.h5") ;;
-    all-clusters) options=(--clusters "clusters/$2.h5" --set syllables.min_occupancy=0) ;;
+    no-priors) options=(--clusters "clusters/$2.h5" --set hmm.broad_tracks=0 --set hmm.species_tracks=0) ;;
     syllables-*) options=(--clusters "clusters/$2.h5" --set syllables.select=count --set "syllables.count=${1#*-}") ;;
+    extended) options=(--clusters "clusters/extended/$2.h5") ;;
   esac
-  add_jobs "$nj" "train/$1/$2" birdhmm train-hmm tracks.h5 --segments "data/$2.train.csv" --config conf/train.yaml \
+  add_jobs "$nj" "train/$1/$2" birdhmm train-hmm "${inputs[@]}" --segments "data/$2.train.csv" \
     "${options[@]}" --shard "{JOB}/$nj" -j1 -o "models/$1/$2/{JOB}.h5"
   models+=("models/$1/$2")
 }
 
-conditions_of() {
-  case $1 in baseline | syllable | all-clusters | sharp-baseline) echo "1s 2s 3s" ;; *) echo 1s ;; esac
+# queue_decoding SYSTEM TEST
+queue_decoding() {
+  case $1 in
+    extended*) local archive=extended-tracks.h5 decode_config=conf/extended-decode.yaml ;;
+    normalised) local models_of=syllable decode_config=conf/normalised.yaml ;;
+  esac
+  queue_test "$1" "${2%.*}" "${2#*.}"
 }
 
 if stage 0 "Find the corpus, or download it"; then
@@ -58,6 +84,8 @@ fi
 
 if stage 2 "Link peaks into frequency tracks"; then
   link_tracks
+  run_jobs "$nj" track-extended birdhmm track "peaks/{JOB}.h5" --config conf/extended.yaml -j1 -o "extended-tracks/{JOB}.h5"
+  merge_shards extended-tracks .h5
 fi
 
 if stage 3 "Split into training and test"; then
@@ -65,34 +93,35 @@ if stage 3 "Split into training and test"; then
 fi
 
 if stage 4 "Discover syllables"; then
-  # shellcheck disable=SC2046  # split names hold no spaces
-  cluster_splits $(within_splits) $(unseen_splits)
+  read -ra splits <<<"$(within_splits) $(unseen_splits | xargs)"
+  cluster_splits "${splits[@]}"
+  archive=extended-tracks.h5 cluster_config=conf/extended.yaml cluster_splits "${splits[@]/#/extended/}"
 fi
 
 if stage 5 "Train HMMs"; then
   models=()
-  for split in $(within_splits); do
-    for system in "${systems[@]}"; do queue_training "$system" "$split"; done
-  done
-  for split in $(unseen_splits); do
-    for system in "${main_systems[@]}" all-clusters; do queue_training "$system" "$split"; done
+  for system in "${systems[@]}"; do
+    for protocol in within unseen; do
+      [[ $(tests_of "$system") == *$protocol* ]] || continue
+      for split in $("${protocol}_splits"); do queue_training "$system" "$split"; done
+    done
   done
   finish_training
 fi
 
 if stage 6 "Decode and score"; then
   for system in "${systems[@]}"; do
-    for condition in $(conditions_of "$system"); do queue_test "$system" within "$condition"; done
+    for test in $(tests_of "$system"); do queue_decoding "$system" "$test"; done
   done
-  for system in "${main_systems[@]}" all-clusters; do queue_test "$system" unseen recording; done
   finish_tests
-  for test in within.{1s,2s,3s} unseen.recording; do
-    for rival in baseline sharp-baseline; do
-      queue_comparison syllable "$rival" "$test"
+  for test in "${all_tests[@]}"; do
+    for pair in syllable:baseline extended:{baseline,extended-baseline}; do
+      queue_comparison "${pair%:*}" "${pair#*:}" "$test"
+      queue_held_out_comparison "${pair%:*}" "${pair#*:}" "$test"
     done
-    queue_comparison all-clusters baseline "$test"
-    queue_held_out "$test" "${main_systems[@]}"
+    queue_held_out "$test" "${full_systems[@]}"
   done
+  queue_comparison extended extended-20 unseen.recording
   run_queue_here
 fi
 

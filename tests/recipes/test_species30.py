@@ -12,9 +12,10 @@ def test_the_whole_recipe_on_a_folder_for_each_species(tmp_path):
     birdhmm("simulate", "--species", 2, "--seconds", 8, "-o", tmp_path / "songs")
     (tmp_path / "songs/manifest.csv").unlink()
     (tmp_path / "quick.yaml").write_text("hmm:\n  iterations: 1\n  split_iterations: 1\n")
-    recipe("species30/run.sh", "--corpus", "songs", "--exp", "exp", "--config", "quick.yaml", "--nj", 1, cwd=tmp_path)
+    options = ("--config", "quick.yaml", "--short", "--nj", 1)
+    recipe("species30/run.sh", "--corpus", "songs", "--exp", "exp", *options, cwd=tmp_path)
     results = {tuple(row.values())[:4]: row for row in rows((tmp_path / "exp/results.csv").read_text())}
-    for system in ("baseline", "syllable"):
+    for system in ("baseline", "syllable", "extended-baseline", "extended"):
         assert results[system, "unseen", "recording", "accuracy"]["n"] == "12"
         sizes = [int(results[system, "within", length, "accuracy"]["n"]) for length in ("1s", "2s", "3s")]
         assert sizes[0] > sizes[1] > sizes[2] > 0

@@ -3,6 +3,7 @@
 #
 # A split is within1 to within3 (that third of every recording tests) or unseen1, unseen2... (that fold tests).
 # A test, such as within.1s or unseen.recording, pools the results of all its splits.
+# A caller may set `archive`, `cluster_config` and `decode_config` to use other tracks and settings than the usual.
 
 prepare_corpus() {
   if [[ ! -e $corpus || -f $corpus/unfinished-download.csv || -z $(ls -A "$corpus") ]]; then
@@ -60,11 +61,12 @@ make_splits() {
   run_queue_here
 }
 
+# cluster_splits [FOLDER/]SPLIT...: write clusters/[FOLDER/]SPLIT.h5.
 cluster_splits() {
   local split
   for split in "$@"; do
-    add_jobs "$nj" "cluster/$split" birdhmm cluster tracks.h5 --segments "data/$split.train.csv" \
-      --config conf/cluster.yaml --shard "{JOB}/$nj" -j1 -o "clusters/$split/{JOB}.h5"
+    add_jobs "$nj" "cluster/$split" birdhmm cluster "${archive:-tracks.h5}" --segments "data/${split#*/}.train.csv" \
+      --config "${cluster_config:-conf/cluster.yaml}" --shard "{JOB}/$nj" -j1 -o "clusters/$split/{JOB}.h5"
   done
   run_queue
   for split in "$@"; do queue_merge "clusters/$split" .h5; done
@@ -84,13 +86,14 @@ finish_training() {
 tests=()
 
 # queue_test SYSTEM PROTOCOL CONDITION [SUFFIX]: SUFFIX picks models trained on a variant of each split.
+# If `models_of` is set, the models are that system's.
 queue_test() {
-  local split tracks=(tracks.h5 --segments)
+  local split tracks=("${archive:-tracks.h5}" --segments)
   [[ -f data/$2.$3.csv ]] || return 0
   if ${from_audio:-false}; then tracks=(); fi
   for split in $("$2_splits"); do
-    add_jobs 1 "decode/$1/$split${4:-}.$3" birdhmm decode "models/$1/$split${4:-}.h5" "${tracks[@]}" \
-      "data/$split.$3.csv" --config conf/decode.yaml -j1 -o "results/$1/$split${4:-}.$3.csv"
+    add_jobs 1 "decode/$1/$split${4:-}.$3" birdhmm decode "models/${models_of:-$1}/$split${4:-}.h5" "${tracks[@]}" \
+      "data/$split.$3.csv" --config "${decode_config:-conf/decode.yaml}" -j1 -o "results/$1/$split${4:-}.$3.csv"
   done
   tests+=("$*")
 }
@@ -134,4 +137,11 @@ queue_held_out() {
   for system in "${@:2}"; do
     queue_score "$system" "$1" "$1" "$1.last-fold" --where "fold=$(tail -n 1 data/folds.txt)"
   done
+}
+
+# queue_held_out_comparison SYSTEM RIVAL TEST
+queue_held_out_comparison() {
+  [[ -s data/folds.txt ]] || return 0
+  queue_score "$1" "$3" "$3" "$3.last-fold.against-$2" --against "results/$2/$3.csv" \
+    --where "fold=$(tail -n 1 data/folds.txt)"
 }

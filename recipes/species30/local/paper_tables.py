@@ -1,11 +1,13 @@
 """From the scores in the working directory, write results.csv and tables.md; with --curve, curve.csv and curve.md."""
 
 import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
-from tables import Results, load, markdown, write_page
+from tables import Results, load, markdown, read_rows, resampled, write_page
 
 # The paper's Tables 1 to 3, in percent. By length, they are the baseline, the syllable system and the errors saved.
 PUBLISHED_BY_COMPONENTS = {10: 75.1, 20: 78.4, 30: 80.9, 40: 82.2, 60: 82.4, 80: 83.3, 100: 83.3}
@@ -14,6 +16,8 @@ PUBLISHED_BY_LENGTH = {"1s": (83.3, 90.2, 41.3), "2s": (88.8, 94.4, 50.0), "3s":
 BASELINE_COMPONENTS = 80
 MAIN = ("baseline", "syllable")
 HAS_FOLDS = Path("data/unseen.recording.csv").exists()
+TESTS = [f"within.{length}" for length in PUBLISHED_BY_LENGTH] + ["unseen.recording"] * HAS_FOLDS
+TOP_SHARE = 0.2  # of the species: those with the most syllable HMMs
 
 results = Results()
 
@@ -30,16 +34,17 @@ def size(test: str) -> int:
     return load(f"scores/baseline/{test}.json")["accuracy"]["n"]
 
 
-def saving(test: str, rival: str = "baseline", system: str = "syllable") -> Any:
+def saving(test: str, rival: str = "baseline", system: str = "syllable", *, last_fold: bool = False) -> Any:
     """The figure for the share of the rival's errors that the system saves, or None if the rival makes none."""
-    return load(f"scores/{system}/{test}.against-{rival}.json")["error_reduction"]
+    return load(f"scores/{system}/{test}{'.last-fold' * last_fold}.against-{rival}.json")["error_reduction"]
 
 
-def saving_cell(test: str, rival: str = "baseline", system: str = "syllable") -> str:
+def saving_cell(test: str, rival: str = "baseline", system: str = "syllable", *, last_fold: bool = False) -> str:
     """Record `saving`, and return it as a cell."""
     protocol, condition = test.split(".")
     metric = "error_reduction" if rival == "baseline" else f"error_reduction_against_{rival}"
-    return results.add(system, protocol, condition, metric, saving(test, rival, system))
+    figure = saving(test, rival, system, last_fold=last_fold)
+    return results.add(system, protocol + "-last-fold" * last_fold, condition, metric, figure)
 
 
 def used(system: str, *fields: str, suffix: str = "") -> str:
@@ -49,14 +54,19 @@ def used(system: str, *fields: str, suffix: str = "") -> str:
     return str(values[0]) if len(set(values)) == 1 else f"{mean(values):.0f} ({min(values)} to {max(values)})"
 
 
+def was_run(system: str) -> bool:
+    """Whether a system has a score, which `--short` leaves some without."""
+    return Path(f"scores/{system}/within.1s.json").exists()
+
+
 def table_1() -> str:
     """One HMM a species, by its number of Gaussians."""
     rows = []
     for count, published in PUBLISHED_BY_COMPONENTS.items():
         system = "baseline" if count == BASELINE_COMPONENTS else f"components-{count}"
-        rows.append(
-            (count, used(system, "rest_components"), accuracy(system, "within.1s"), size("within.1s"), published)
-        )
+        if was_run(system):
+            figure = accuracy(system, "within.1s")
+            rows.append((count, used(system, "rest_components"), figure, size("within.1s"), published))
     return markdown(("components asked", "used", "accuracy", "n", "published"), rows)
 
 
@@ -65,8 +75,9 @@ def table_2() -> str:
     rows = []
     for count, published in PUBLISHED_BY_SYLLABLES.items():
         system = f"syllables-{count}"
-        sizes = (used(system, "syllables"), used(system, "syllables", "rest_components"))
-        rows.append((count, *sizes, accuracy(system, "within.1s"), size("within.1s"), published))
+        if was_run(system):
+            sizes = (used(system, "syllables"), used(system, "syllables", "rest_components"))
+            rows.append((count, *sizes, accuracy(system, "within.1s"), size("within.1s"), published))
     return markdown(("syllable HMMs asked", "used", "Gaussians a state", "accuracy", "n", "published"), rows)
 
 
@@ -80,15 +91,15 @@ def table_3() -> str:
     return markdown(("length", *MAIN, "errors saved", "n", "published"), rows)
 
 
-def verdict(test: str, rival: str = "baseline") -> str:
+def verdict(test: str) -> str:
     """A sentence on whether the interval of the errors saved excludes zero."""
-    figure = saving(test, rival)
+    figure = saving(test)
     if figure is None:
-        return "That baseline makes no errors, so there are none to save."
+        return "The baseline makes no errors, so there are none to save."
     if figure["low"] > 0:
         return "Syllable HMMs make fewer errors, and the interval excludes zero."
     if figure["high"] < 0:
-        return "Syllable HMMs make more errors than the single HMM: the paper's claim does not hold."
+        return "Syllable HMMs make more errors than the single HMM, and the interval excludes zero."
     return "The interval includes zero, so these data do not show that either system is better."
 
 
@@ -98,39 +109,114 @@ def against_published() -> str:
     return f"The published saving of {published}% is not reached." if figure and figure["value"] < published else ""
 
 
-def sharp_table() -> str:
-    """The syllable system against a baseline with a lower variance floor."""
-    tests = [f"within.{length}" for length in PUBLISHED_BY_LENGTH]
-    rows = [(t[-2:], accuracy("sharp-baseline", t), saving_cell(t, "sharp-baseline"), size(t)) for t in tests]
-    return markdown(("length", "sharp baseline", "errors saved by syllable", "n"), rows)
-
-
-def all_clusters_table() -> str:
-    """The system that gives even the smallest clusters an HMM."""
-    system = "all-clusters"
-    tests = [f"within.{length}" for length in PUBLISHED_BY_LENGTH] + ["unseen.recording"] * HAS_FOLDS
-    rows = [(t.replace(".", ", "), accuracy(system, t), saving_cell(t, system=system), size(t)) for t in tests]
-    return markdown(("test", system, "errors saved against the baseline", "n"), rows)
-
-
-def fold_sections() -> list[str]:
-    """The sections that need a corpus with several folds."""
-    test = "unseen.recording"
-    unseen = (*(accuracy(system, test) for system in MAIN), saving_cell(test), size(test))
-    last_fold = [
+def comparison_table(system: str, rivals: list[str], tests: list[str], *, last_fold: bool = False) -> str:
+    """A system beside its own baseline, which is the first rival, with the share of each rival's errors saved."""
+    rows = [
         (
             test.replace(".", ", "),
-            *(accuracy(system, test, last_fold=True) for system in MAIN),
-            size(f"{test}.last-fold"),
+            *(accuracy(name, test, last_fold=last_fold) for name in (rivals[0], system)),
+            *(saving_cell(test, rival, system, last_fold=last_fold) for rival in rivals),
+            size(test + ".last-fold" * last_fold),
         )
-        for test in ("within.1s", "within.2s", "within.3s", "unseen.recording")
+        for test in tests
+    ]
+    saved = ["errors saved", *(f"saved against {rival}" for rival in rivals[1:])]
+    return markdown(("test", rivals[0], system, *saved, "n"), rows)
+
+
+def unseen_section() -> list[str]:
+    """The two main systems on recordings that took no part in training."""
+    test = "unseen.recording"
+    return ["## Unseen recordings", comparison_table("syllable", ["baseline"], [test]), verdict(test)]
+
+
+class Answer(NamedTuple):
+    """A system's answer in one trial."""
+
+    trial: str
+    recording: str
+    truth: str
+    guess: str  # empty for no decision
+
+
+def wrong_answers(system: str, test: str) -> list[Answer]:
+    """The trials of a test that a system gets wrong."""
+    within = test.startswith("within")
+    guesses = {row["id" if within else "path"]: row["best_guess"] for row in read_rows(f"results/{system}/{test}.csv")}
+    answers: dict[str, Answer] = {}
+    for row in read_rows(f"data/{test}.csv"):
+        trial = row["utterance" if within else "path"]
+        answers.setdefault(trial, Answer(trial, row["path"], row["species"], guesses.get(trial, "")))
+    return [answer for answer in answers.values() if answer.guess != answer.truth]
+
+
+def share_of_errors(system: str, test: str, metric: str, counts: Callable[[Answer], bool]) -> str:
+    """Record the percentage of a system's errors for which `counts` holds, and return it as a cell."""
+    groups = defaultdict(list)
+    for answer in wrong_answers(system, test):
+        groups[answer.recording].append(counts(answer))
+    figure = resampled(lambda found: 100 * sum(found) / len(found), [*groups.values()]) if groups else None
+    protocol, condition = test.split(".")
+    return results.add(system, protocol, condition, metric, figure, digits=0)
+
+
+def attraction_section() -> list[str]:
+    """How many wrong answers name the species that have the most HMMs, in each system."""
+    hmms: Counter[str] = Counter()
+    for third in (1, 2, 3):
+        hmms.update(
+            {row["species"]: row["syllables"] for row in load(f"models/syllable/within{third}.json")["species"]}
+        )
+    top = dict(hmms.most_common(max(1, round(TOP_SHARE * len(hmms)))))
+    systems = {"within.1s": ("baseline", "no-priors", "syllable", "normalised", "extended")}
+    systems |= {"unseen.recording": ("baseline", "syllable", "normalised", "extended")} if HAS_FOLDS else {}
+    rows = [
+        (
+            *(test.replace(".", ", "), system, accuracy(system, test)),
+            share_of_errors(system, test, "errors_naming_most_hmms", lambda answer: answer.guess in top),
+        )
+        for test, own in systems.items()
+        for system in own
     ]
     return [
-        "## Unseen recordings",
-        markdown((*MAIN, "errors saved", "n"), [unseen]),
-        verdict(test),
+        "## Which species win wrongly",
+        "`no-priors` is the syllable system with `hmm.broad_tracks=0` and `hmm.species_tracks=0`. `normalised` is its "
+        "models decoded with `decode.track_score=posterior`. The last column is the share of a system's errors that "
+        f"name one of the {len(top)} species, of {len(hmms)}, to which the syllable system gives the most HMMs.",
+        markdown(("test", "system", "accuracy", "errors that name those species"), rows),
+    ]
+
+
+def extended_section() -> list[str]:
+    """The extended system, against a single HMM with the same tracks, features and scoring."""
+    test = "within.1s"
+    also_wrong = {answer.trial for answer in wrong_answers("extended-baseline", test)}
+    shared = share_of_errors("extended", test, "errors_shared", lambda answer: answer.trial in also_wrong)
+    section = [
+        "## The extended system",
+        f"The preset `extended` has {used('extended', 'syllables')} syllable HMMs a species, and "
+        f"{used('extended', 'syllables', 'rest_components')} Gaussians a state in all. `extended-baseline` is one HMM "
+        "a species with the same tracks, features and scoring, and has "
+        f"{used('extended-baseline', 'rest_components')}. "
+        "The utterances are the same stretches of audio as above, in which these two systems find more tracks.",
+        comparison_table("extended", ["extended-baseline", "baseline"], TESTS),
+        f"The share of its errors at 1 s that `extended-baseline` makes too is {shared}.",
+    ]
+    if HAS_FOLDS:
+        section += [
+            "`extended-20` is that baseline with 20 components:",
+            comparison_table("extended", ["extended-20"], ["unseen.recording"]),
+        ]
+    return section
+
+
+def last_fold_section() -> list[str]:
+    """Both comparisons on the fold that took no part in choosing settings."""
+    return [
         "## The last fold alone",
-        markdown(("test", *MAIN, "n"), last_fold),
+        "Settings were chosen on the other folds.",
+        comparison_table("syllable", ["baseline"], TESTS, last_fold=True),
+        comparison_table("extended", ["extended-baseline", "baseline"], TESTS, last_fold=True),
     ]
 
 
@@ -152,13 +238,10 @@ def write_tables() -> None:
         f"{used('syllable', 'syllables', 'rest_components')} Gaussians a state in all. "
         f"The baseline has {used('baseline', 'rest_components')}.",
         f"At 1 s: {verdict('within.1s')} {against_published()}".strip(),
-        "## With HMMs for the smallest clusters too",
-        f"`--set syllables.min_occupancy=0` gives {used('all-clusters', 'syllables')} syllable HMMs a species.",
-        all_clusters_table(),
-        "## Against a baseline with a frequency floor of 100 Hz",
-        sharp_table(),
-        f"At 1 s: {verdict('within.1s', 'sharp-baseline')}",
-        *(fold_sections() if HAS_FOLDS else []),
+        *(unseen_section() if HAS_FOLDS else []),
+        *attraction_section(),
+        *extended_section(),
+        *(last_fold_section() if HAS_FOLDS else []),
     )
     results.write("results.csv")
 
