@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -70,10 +69,12 @@ class Network:
         weights = self.weights | {f"keep{number}": mask for number, mask in enumerate(batch.masks, 1)}
         values = _forward(self.layers, weights, batch.inputs)
         ends = [_forward(head, weights, values[-1]) for head in self.heads]
-        error = (link(np.hstack([own[-1] for own in ends])) - batch.targets) * batch.importance / len(batch.inputs)
+        logits = np.hstack([own[-1] for own in ends])
+        error: FloatArray = (link(logits) - batch.targets) * batch.importance / len(batch.inputs)
         errors = np.split(error, np.cumsum([own[-1].shape[1] for own in ends[:-1]], dtype=int), axis=1)
         found = Weights()
-        error = reduce(np.add, [_backward(*own, weights, found) for own in zip(self.heads, ends, errors, strict=True)])
+        error, *others = (_backward(*own, weights, found) for own in zip(self.heads, ends, errors, strict=True))
+        error = sum(others, error)
         # Nothing before the first dense layer is trained, so the gradient for its inputs is not worked out.
         k, first = next((k, layer) for k, layer in enumerate(self.layers) if isinstance(layer, Dense))
         error = _backward(self.layers[k + 1 :], values[k + 1 :], error, weights, found)

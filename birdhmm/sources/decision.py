@@ -13,12 +13,15 @@ from birdhmm.sources.smoothing import active_while, best_path
 from birdhmm.sources.steps import STEP_S, WINDOW_STEPS
 
 # Changes to the log prior of a set, since new recordings differ from the training mixtures. They were chosen by
-# cross-validation on five classes.
+# cross-validation on 5 and on 15 classes.
 _CLASS_BIAS = 0.3  # for each class in it: a new recording of a class gives weaker evidence than a training clip
 _OTHER_ALONE_BIAS = 1.0  # so does a real out-of-set sound beside the synthetic ones
 _OTHER_WITH_CLASS_BIAS = -2.0  # a class beside such a sound is usually that same sound, mistaken
-_USUAL_CLASSES, _OTHER_EXPONENT = 5, 1.5  # the odds of `other` fall as this power of the number of classes
-_TIMING_BIAS = -0.5  # a source in only part of a window is commoner in real scenes than in training
+# With more classes, each is less sure and fewer sounds are out of set. These are added in full from the second number
+# of classes on, not at all up to the first, and by its logarithm between them.
+_MANY_CLASSES, _MANY_CLASS_BIAS, _MANY_OTHER_BIAS = (5, 15), 1.0, -3.3
+
+_TIMING_BIAS = -0.5  # added to the log odds of activity, which gave fewer errors at the starts and ends of sources
 _BENEFIT = 1.5  # the most that the likeliest class gains, in log odds, from the certainty that some class is present
 _LEAST_PROBABILITY = 1e-4  # so that no one window outvotes the others that cover a step
 
@@ -35,9 +38,10 @@ class Evidence(NamedTuple):
 def window_log_odds(logits: FloatArray) -> FloatArray:
     """From the set networks' logits, the log odds of each class, then of `other`, and then of any class at all."""
     classes = logits.shape[1] - len(sets.SIZES)
-    other = np.where(sets.SIZES, _OTHER_WITH_CLASS_BIAS, _OTHER_ALONE_BIAS)
-    other -= _OTHER_EXPONENT * np.log(classes / _USUAL_CLASSES)
-    biases = np.concatenate([np.zeros(classes), _CLASS_BIAS * sets.SIZES + other * sets.WITH_OTHER])
+    many = np.interp(np.log(classes), np.log(_MANY_CLASSES), (0, 1))
+    other = np.where(sets.SIZES, _OTHER_WITH_CLASS_BIAS, _OTHER_ALONE_BIAS) + many * _MANY_OTHER_BIAS
+    by_kind = (_CLASS_BIAS + many * _MANY_CLASS_BIAS) * sets.SIZES + other * sets.WITH_OTHER
+    biases = np.concatenate([np.zeros(classes), by_kind])
     each, kinds = np.split(sets.expected(logits + biases), [classes], axis=1)
     chances = np.column_stack([each, kinds @ sets.WITH_OTHER, kinds @ (sets.SIZES > 0)])
     chances = np.clip(chances, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)

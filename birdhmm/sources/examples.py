@@ -20,6 +20,7 @@ from birdhmm.sources.texture import features_of
 # Each batch of mixtures makes its own stock of sounds.
 _COPIES, _MIN_CLASS_COPIES = 70, 6  # augmented clips: of all classes together, and the least of one
 _OUT_OF_SET_SOUNDS, _AMBIENCES = 30, 12
+_OWN_AMBIENCES = 8  # of those, from the user's background if there is any
 _SLICES = 80  # a sound is shifted and cut in steps of this part of a window
 _SLICE_SAMPLES = WINDOW_SAMPLES // _SLICES
 _AUDIBILITY_BANDS = 16
@@ -29,7 +30,6 @@ _TIMED_STEPS = 2  # of each mixture, for the timing network
 # The share of each kind of mixture, without and with the user's background. Classes at like levels make up the rest.
 _KINDS = ("out of set", "distant", "ambience")
 _SHARES, _SHARES_WITH_BACKGROUND = (0.22, 0.08, 0.03), (0.16, 0.2, 0.1)
-_OWN_BACKGROUND_SHARE = 2 / 3  # of the ambiences, if there is any
 # Gains are in dB over unit power. Pairs are the limits of a uniform draw.
 _COUNT_CHANCES = (0, 0.32, 0.32, 0.32, 0.04)  # of 0 to 4 classes at like levels
 _DISTANT_COUNT_CHANCES = (0, 0.8, 0.2)
@@ -83,8 +83,7 @@ class _Mixer:
     """Draws mixtures from one stock of sounds."""
 
     def __init__(self, rng: np.random.Generator, material: Material) -> None:
-        own_ambiences = round(_OWN_BACKGROUND_SHARE * _AMBIENCES) if material.background else 0
-        ambiences = [ambience(rng, WINDOW_SAMPLES) for _ in range(_AMBIENCES - own_ambiences)]
+        ambiences = [ambience(rng, WINDOW_SAMPLES) for _ in range(_AMBIENCES - len(material.background))]
         self._rng, self._shares = rng, _SHARES_WITH_BACKGROUND if material.background else _SHARES
         self._classes = [_Stock(rng, [augmented(rng, clip) for clip in own]) for own in material.clips.values()]
         self._ambiences = _Stock(rng, [*ambiences, *(augmented(rng, clip) for clip in material.background)])
@@ -152,11 +151,11 @@ def sample_of(material: Material, rng: np.random.Generator) -> Material:
     """The pieces for one call of `make_examples`, which makes one augmented copy of each. A piece may recur."""
 
     def some(pieces: Sequence[FloatArray], count: int) -> list[FloatArray]:
-        return [pieces[k] for k in np.resize(rng.permutation(len(pieces)), count)] if pieces else []
+        return [pieces[k] for k in np.resize(rng.permutation(len(pieces)), count).tolist()] if pieces else []
 
     copies = max(_MIN_CLASS_COPIES, _COPIES // len(material.clips))
     clips = {name: some(pieces, copies) for name, pieces in material.clips.items()}
-    return Material(clips, some(material.background, round(_OWN_BACKGROUND_SHARE * _AMBIENCES)))
+    return Material(clips, some(material.background, _OWN_AMBIENCES))
 
 
 def make_examples(material: Material, count: int, rng: np.random.Generator) -> tuple[Examples, Examples]:

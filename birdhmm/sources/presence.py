@@ -66,7 +66,7 @@ class PresenceModel:
         timer, *judges = self.networks
         windows, starts, log_odds, timing, silent = windows_of(blocks), [], [], [], list[bool]()
         while batch := list(islice(windows, _BATCH_WINDOWS)):
-            features = features_of([window for _, _, window in batch])
+            features = features_of([window.filled_above(top_hz) for _, _, window in batch])
             log_odds.append(window_log_odds(np.mean([judge.logits(features.window) for judge in judges], axis=0)))
             timing.append(timer.logits(features.steps.reshape(-1, *features.steps.shape[2:])))
             for start, end, window in batch:

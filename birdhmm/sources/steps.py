@@ -22,6 +22,8 @@ STEP_SAMPLES, WINDOW_STEPS = SAMPLE_RATE_HZ // 2, 10  # a step is one decision, 
 STEP_S, WINDOW_SAMPLES = STEP_SAMPLES / SAMPLE_RATE_HZ, WINDOW_STEPS * STEP_SAMPLES
 _HOP_STEPS = 2  # between windows
 _CUTOFF_HZ = 8  # of the high-pass filter, which removes an offset but keeps the buffeting of wind
+_FULL_BAND_HZ = 7000  # audio that reaches this is used as it is
+_EDGE_BANDS = 4  # under the top of other audio, whose contrast the empty bands disturb
 _MARGIN = 1024  # samples that frames may reach beyond either end of a window
 _FLOOR = 1e-8  # added to band powers before the log, as a share of the step's power
 _BIN_FLOOR = 1e-5  # the same for the bins of the long and the short frames, which are not scaled
@@ -75,6 +77,18 @@ class Steps(NamedTuple):
     envelope: FloatArray  # (steps, 16, bands): log power, every 31 ms
     ripple: FloatArray  # (steps, bins): the mean of the long frames' ripple, in which steady tones stand out
     texture: FloatArray  # (steps, statistics, bands), which do not depend on level
+
+    def filled_above(self, top_hz: float) -> "Steps":
+        """For audio that ends at `top_hz`, the highest intact band stands in for those above it.
+
+        Otherwise the edge of the empty bands would look like a steady, narrow source.
+        """
+        if top_hz >= _FULL_BAND_HZ:
+            return self
+        last = max(0, int(np.searchsorted(FINE_BANDS.centres_hz, top_hz)) - _EDGE_BANDS)
+        bands = np.minimum(np.arange(_BANDS), last)
+        ripple = self.ripple * (last >= _BAND_OF_BIN)
+        return Steps(self.power[:, bands], self.low_power, self.envelope[..., bands], ripple, self.texture[..., bands])
 
 
 def analyse_clip(samples: FloatArray) -> Steps:

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from birdhmm.simulate.sounds import shaped_noise
 from tests.conftest import birdhmm
@@ -86,6 +87,11 @@ def test_silence_and_self_noise_are_no_source(sources_in):
     pink = shaped_noise(np.random.default_rng(0), 3 * RATE, lambda hz: (hz + 50) ** -0.5)
     for samples in (np.zeros(3 * RATE), np.zeros(5), 10 ** (-75 / 20) * pink):
         assert sources_in(samples) == [""]
+
+
+def test_the_empty_top_of_a_low_sample_rate_is_no_source(sounds, network, tmp_path):
+    soundfile.write(tmp_path / "a.wav", soxr.resample(soundfile.read(sounds / "rain/02.wav")[0], RATE, 8000), 8000)
+    assert [row["sources"] for row in rows(birdhmm("enumerate", network, tmp_path / "a.wav").out)] == ["rain"]
 
 
 def test_a_siren_is_other(sources_in):

@@ -1,5 +1,9 @@
+import importlib
+
+import pytest
+
 from tests.helpers import rows
-from tests.recipes.helpers import log_times, recipe, redone
+from tests.recipes.helpers import RECIPES, log_times, recipe, redone
 
 CATEGORIES = {"bird": "chirping_birds", "cricket": "crickets", "dog": "dog"}
 
@@ -15,12 +19,6 @@ def test_the_whole_recipe_on_an_esc50_checkout(sounds, tmp_path):
     (tmp_path / "ESC-50/meta/esc50.csv").write_text("\n".join(lines))
     (tmp_path / "quick.yaml").write_text("sources:\n  mixtures: 300\n  epochs: 4\n  networks: 1\n  components: 2\n")
     options = ("--corpus", "ESC-50", "--exp", "exp", "--mixtures", 9, "--nj", 1, "--config", "quick.yaml")
-    (tmp_path / "field").mkdir()
-    for name, clip in (("SSW49", "wind"), ("SSW50", "bird")):
-        (tmp_path / f"field/{name}.wav").symlink_to(sounds / clip / "08.wav")
-    windows = "path,start_s,end_s,ebird_codes\nfield/SSW49.wav,0,5,\nfield/SSW50.wav,0,5,amerob\n"
-    (tmp_path / "field/windows.csv").write_text(windows)
-    options += ("--soundscapes", "field")
     recipe("mixtures/run.sh", *options, cwd=tmp_path)
 
     clips = rows((tmp_path / "exp/clips.csv").read_text())
@@ -28,10 +26,24 @@ def test_the_whole_recipe_on_an_esc50_checkout(sounds, tmp_path):
     results = {tuple(row.values())[:4]: row for row in rows((tmp_path / "exp/results.csv").read_text())}
     assert results["gmm", "files", "equal-2", "exact_set"]["n"] == "3"
     assert float(results["network", "files", "random-level", "f1"]["value"]) > 80
-    assert results["background", "soundscapes", "all", "agreement"]["value"] == "100.00"
-    assert results["background", "soundscapes", "without †", "agreement"]["n"] == "1"
     assert (tmp_path / "exp/figures/scene.png").exists()
 
     times, tables = log_times(tmp_path / "exp"), (tmp_path / "exp/tables.md").read_text()
     recipe("mixtures/run.sh", *options, cwd=tmp_path)
     assert (redone(tmp_path / "exp", times), (tmp_path / "exp/tables.md").read_text()) == ([], tables)
+
+
+def test_windows_of_soundscapes_give_the_background_and_take_the_sources_that_overlap_them(tmp_path, monkeypatch):
+    for folder in ("utils", "mixtures/local"):
+        monkeypatch.syspath_prepend(RECIPES / folder)
+    soundscapes = importlib.import_module("soundscapes")
+    labels = "path,start_s,end_s,ebird_codes\nx/a.mp3,0,5,\nx/a.mp3,5,10,amerob\nx/b.mp3,0,5,\n"
+    (tmp_path / "windows.csv").write_text(labels)
+    listed, background, first = tmp_path / "listed.csv", tmp_path / "background.csv", str(tmp_path / "a.mp3")
+    soundscapes.windows(tmp_path, listed)
+    soundscapes.background(listed, "a c", background)
+    assert rows(background.read_text()) == [{"path": first, "start_s": "0", "end_s": "5"}]
+    with pytest.raises(SystemExit, match="no window of c"):
+        soundscapes.background(listed, "c", background)
+    stretches = rows(f"path,start_s,end_s,sources\n{first},0,5,wind\n{first},5,6,bird+wind\n{first},6,10,other\n")
+    assert soundscapes.heard(rows(listed.read_text()), stretches) == [{"wind"}, {"bird", "wind", "other"}, set()]

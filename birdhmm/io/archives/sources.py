@@ -13,7 +13,7 @@ from birdhmm.io.archives.common import (
     reading,
     writing_settings,
 )
-from birdhmm.sources.format1.model import Format1Model
+from birdhmm.sources.format1_model import Format1Model
 from birdhmm.sources.method import Finder
 from birdhmm.sources.model import METHODS, SourceModel
 

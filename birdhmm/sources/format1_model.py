@@ -1,4 +1,4 @@
-"""Networks that judge each class apart, and then machines, with the rules that turned their log odds into sources."""
+"""Decode with the networks of format 1, which judge each class apart. They keep their answers; nothing trains them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from birdhmm.nn.layers import Dense, Patches, Pool, Relu
 from birdhmm.nn.network import Network
 from birdhmm.sources.activity import Activity, across_pauses
 from birdhmm.sources.bands import FINE_BANDS, SAMPLE_RATE_HZ
-from birdhmm.sources.format1.features import STEP_FRAMES, stream_features
+from birdhmm.sources.format1_features import STEP_FRAMES, stream_features
 from birdhmm.sources.method import Arrays
 from birdhmm.sources.silence import is_silent
 from birdhmm.sources.smoothing import active_while, best_path
