@@ -13,6 +13,7 @@ detect:
   side_bins: 6                # bins on either side that a ridge must lead, or that describe a sinusoid
   highpass_hz: 150            # removes offset, hum and rumble before analysis; 0 for no filter
   max_hz: 12000               # nothing higher is analysed
+  decimate: true              # ridge: work at half of sample_rate_hz if max_hz allows; the top 5% is then lost
   gate_db: 9                  # maxima nearer the noise floor are passed over; for sinusoid, 0 scores all
   min_log_ratio: 0            # a sinusoid needs log p(sinusoid) - log p(noise) above this
 
@@ -130,7 +131,7 @@ discover:                     # used by discover alone
   sample: 400                 # songs that are compared with each other in a round; the rest are compared with the types
   rounds: 3                   # each looks for further types among the songs that have none
 
-annotator:                    # used by train-annotator alone
+annotator:                    # used by train-annotator; annotate can change grammar_weight alone
   min_hz: 400                 # the band that holds the song
   max_hz: 10000
   iterations: 4               # passes of embedded re-estimation
@@ -140,8 +141,8 @@ annotator:                    # used by train-annotator alone
 sources:                      # used by train-sources and enumerate alone
   method: network             # or the paper's signature (A) or gmm (B)
   mixtures: 16000             # network: simulated mixtures to train on
-  epochs: 12
-  networks: 2                 # trained apart, and averaged
+  epochs: 4                   # more passes learn the clips by heart
+  networks: 4                 # trained apart, and averaged; global and local ones alternate
   seed: 0
   components: 8               # gmm: Gaussians a class
   level_db: -26               # signature and gmm: training clips are brought to this RMS level

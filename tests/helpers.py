@@ -29,7 +29,7 @@ def scene(chirps, *, duration_s=1.0, noise=0.003, rate=RATE):
 def tracks_of(samples, front_end, block=RATE):
     samples = samples.reshape(len(samples), -1)
     blocks = (samples[start : start + block] for start in range(0, len(samples), block))
-    return find_tracks((found.peaks for found in front_end.detect(blocks, top_hz=RATE / 2)), front_end.settings)
+    return find_tracks((found.peaks for found in front_end.detect(lambda _: blocks, RATE)), front_end.settings)
 
 
 def random_hmm(rng, states, components, dimensions=3):

@@ -48,6 +48,7 @@ GROUPS: dict[str, tuple[click.Command, ...]] = {
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _HELP_WIDTH = 100  # characters, at most
 _GC_THRESHOLD = 200_000  # imports make many lasting objects, and arrays are freed without the collector
+_LARGE_BYTES = 30_000_000
 log = logging.getLogger("birdhmm")
 
 
@@ -147,6 +148,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     gc.set_threshold(_GC_THRESHOLD)
+    bytes(_LARGE_BYTES)  # once glibc has freed a block so large, it reuses smaller ones, and does not map each afresh
     status = run(sys.argv[1:])
     gc.freeze()  # spares a last, long collection
     sys.exit(status)

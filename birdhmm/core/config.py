@@ -49,6 +49,7 @@ class DetectSettings(Section):
     max_hz: Positive
     gate_db: float = Field(ge=0, le=100)
     min_log_ratio: float
+    decimate: bool
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -61,6 +62,16 @@ class DetectSettings(Section):
         if not self.highpass_hz + 8 * self.bin_hz <= self.max_hz <= self.sample_rate_hz / 2:
             raise ValueError("detect.max_hz must lie well above highpass_hz, and at half of sample_rate_hz at most")
         return self
+
+    @property
+    def in_effect(self) -> Self:
+        """With half the sample rate and half of each size, if `decimate` asks for that and `max_hz` allows it."""
+        sizes = {name: getattr(self, name) for name in ("sample_rate_hz", "frame_samples", "hop_samples", "dft_size")}
+        if not (self.decimate and self.method == "ridge" and 4 * self.max_hz <= self.sample_rate_hz) or any(
+            size % 2 for size in sizes.values()
+        ):
+            return self
+        return self.model_copy(update={"decimate": False} | {name: size // 2 for name, size in sizes.items()})
 
     @property
     def bin_hz(self) -> float:
@@ -322,8 +333,8 @@ class Settings(Section):
         return yaml.safe_dump({name: tree[name] for name in sections or tree}, sort_keys=False)
 
     def require_same(self, other: "Settings", sections: Sequence[str], *, ours: str, theirs: str) -> None:
-        """Refuse `other` if it differs in any of these sections."""
-        wanted = other.flat()
+        """Refuse `other` if it differs in any of these sections. Tracks serve alike, decimated or not."""
+        wanted = other.with_values("detect", decimate=self.detect.decimate).flat()
         for key, value in self.flat().items():
             if key.partition(".")[0] in sections and wanted[key] != value:
                 raise InputError(f"{ours} was made with {key}={value}, but {theirs} has {key}={wanted[key]}")

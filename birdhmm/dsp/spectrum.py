@@ -1,4 +1,4 @@
-"""Short-time Fourier transform, by a radix-2 FFT of LANES consecutive frames at once.
+"""Short-time Fourier transform, by a radix-4 FFT of LANES consecutive frames at once.
 
 Each SIMD lane holds a frame, so the whole transform is plain arithmetic on vectors, and its result stays in the cache
 for the peak picking that follows. That makes it several times faster than a general FFT library here.
@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray, single
-from birdhmm.jit.kernels import kernel
-from birdhmm.jit.vectors import LANES, aligned, load, splat, store
+from birdhmm.jit.kernels import inline, kernel
+from birdhmm.jit.vectors import LANES, Vector, aligned, load, store, transpose
 
 
 class Dft(NamedTuple):
@@ -44,7 +44,10 @@ def by_phase(samples: FloatArray, hop: int, size: int) -> FloatArray:
     for a DFT of `size` on a last, partly filled vector of frames.
     """
     columns = len(samples) // hop
-    phases = np.empty((hop, (columns + size // hop + 3 * LANES) // LANES * LANES | LANES), np.float32)
+    width = (
+        columns + size // hop + 3 * LANES
+    ) // LANES * LANES | LANES  # odd in cache lines, so that rows do not clash
+    phases = aligned(hop * width).reshape(hop, width)
     _transpose(np.ascontiguousarray(samples[: columns * hop], np.float32).reshape(columns, hop), phases)
     phases[:, columns:] = 0
     phases[: len(samples) % hop, columns] = samples[columns * hop :]
@@ -53,13 +56,13 @@ def by_phase(samples: FloatArray, hop: int, size: int) -> FloatArray:
 
 @kernel
 def _transpose(rows: FloatArray, out: FloatArray) -> None:
-    whole = len(rows) // LANES * LANES
+    count, hop = rows.shape
+    whole, wide = count // LANES * LANES, hop // LANES * LANES
     for first in range(0, whole, LANES):
-        for r in range(rows.shape[1]):
-            for j in range(LANES):
-                out[np.uint64(r), np.uint64(first + j)] = rows[np.uint64(first + j), np.uint64(r)]
-    for j in range(whole, len(rows)):
-        for r in range(rows.shape[1]):
+        for r in range(0, wide, LANES):
+            transpose(rows, first * hop + r, hop, out, r * out.shape[1] + first, out.shape[1])
+    for j in range(count):
+        for r in range(wide if j < whole else 0, hop):
             out[r, j] = rows[j, r]
 
 
@@ -67,43 +70,102 @@ def _transpose(rows: FloatArray, out: FloatArray) -> None:
 def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: FloatArray, lane: int) -> None:
     """Write the spectra of LANES frames, from `frame` on, into out[bin, real or imaginary, lane : lane + LANES].
 
-    `phases` comes from `by_phase`, and `work` is scratch space for size * LANES values. Even and odd samples are the
-    real and imaginary parts of a complex transform of half the size.
+    `phases` comes from `by_phase`, and `work` is scratch space for size * LANES values.
+    """
+    _packed_transform(phases, frame, dft, work)
+    half, width = len(dft.order), out.shape[2]
+    for k in range(half // 2 + 1):
+        low_r, low_i, high_r, high_i = _unpacked(work, dft.order, dft.twiddles, k)
+        store(out, 2 * k * width + lane, low_r)
+        store(out, (2 * k + 1) * width + lane, low_i)
+        store(out, 2 * (half - k) * width + lane, high_r)
+        store(out, (2 * (half - k) + 1) * width + lane, high_i)
+
+
+@kernel
+def _packed_transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray) -> None:
+    """The complex transform of half the size, whose real and imaginary parts are the even and odd samples, halved.
+
+    It decimates in frequency, so `work` ends in bit-reversed order.
     """
     window, twiddles, order = dft
-    half = len(order)
-    row, column = 0, frame
-    for n in range(2 * half):
-        store(work, n * LANES, load(phases, row * phases.shape[1] + column) * window[n] if window[n] else splat(0))
-        row += 1
-        if row == len(phases):
-            row, column = 0, column + 1
-    span = half // 2
-    while span:
-        for j in range(span):
-            cos, sin = twiddles[j * (half // span), 0], twiddles[j * (half // span), 1]
-            a = 2 * j * LANES
-            while a < 2 * half * LANES:
-                b = a + 2 * span * LANES
-                ar, ai, br, bi = load(work, a), load(work, a + LANES), load(work, b), load(work, b + LANES)
-                dr, di = ar - br, ai - bi
-                store(work, a, ar + br)
-                store(work, a + LANES, ai + bi)
-                store(work, b, dr * cos - di * sin)
-                store(work, b + LANES, dr * sin + di * cos)
-                a += 4 * span * LANES
-        span //= 2
-    width = out.shape[2]
-    for k in range(half // 2 + 1):
-        a, b = 2 * order[k] * LANES, 2 * order[(half - k) & (half - 1)] * LANES
-        ar, ai, br, bi = load(work, a), load(work, a + LANES), load(work, b), load(work, b + LANES)
-        even_r, even_i, odd_r, odd_i = (ar + br) * 0.5, (ai - bi) * 0.5, (ai + bi) * 0.5, (br - ar) * 0.5
-        turned_r = odd_r * twiddles[k, 0] - odd_i * twiddles[k, 1]
-        turned_i = odd_r * twiddles[k, 1] + odd_i * twiddles[k, 0]
-        store(out, 2 * k * width + lane, even_r + turned_r)
-        store(out, (2 * k + 1) * width + lane, even_i + turned_i)
-        store(out, 2 * (half - k) * width + lane, even_r - turned_r)
-        store(out, (2 * (half - k) + 1) * width + lane, turned_i - even_i)
+    half, (hop, width) = len(order), phases.shape
+    near, far = frame, frame + half % hop * width + half // hop
+    for j in range(half // 2):  # the first pass is of radix 2, and also applies the window
+        ar, near = _windowed(phases, near, window[2 * j])
+        ai, near = _windowed(phases, near, window[2 * j + 1])
+        br, far = _windowed(phases, far, window[half + 2 * j])
+        bi, far = _windowed(phases, far, window[half + 2 * j + 1])
+        _put(work, j, ar + br, ai + bi)
+        _put_turned(work, j + half // 2, ar - br, ai - bi, twiddles[2 * j, 0], twiddles[2 * j, 1])
+    for start in range(0, half, half // 2):  # each half is finished while it is in the cache
+        size, end = half // 2, start + half // 2
+        while size >= 4:
+            for j in range(size // 4):
+                k = j * (2 * half // size)
+                c1, s1, c2, s2 = twiddles[k, 0], twiddles[k, 1], twiddles[2 * k, 0], twiddles[2 * k, 1]
+                at = start + j
+                while at < end:
+                    _butterfly(work, at, size // 4, j > 0, c1, s1, c2, s2)
+                    at += size
+            size //= 4
+        for at in range(start, end if size == 2 else start, 2):
+            (ar, ai), (br, bi) = _get(work, at), _get(work, at + 1)
+            _put(work, at, ar + br, ai + bi)
+            _put(work, at + 1, ar - br, ai - bi)
+
+
+@inline
+def _windowed(phases: FloatArray, at: int, weight: float) -> tuple[Vector, int]:
+    """One sample of each frame times half of its weight, and where the next sample lies."""
+    following = at + phases.shape[1]
+    return load(phases, at) * (
+        weight * np.float32(0.5)
+    ), following if following < phases.size else following - phases.size + 1
+
+
+@inline
+def _butterfly(work: FloatArray, at: int, step: int, turns: bool, c1: float, s1: float, c2: float, s2: float) -> None:
+    """Of radix 4, with the cosines and negated sines of its angle and of twice that, unless the angle is 0."""
+    (ar, ai), (cr, ci) = _get(work, at), _get(work, at + 2 * step)
+    (br, bi), (dr, di) = _get(work, at + step), _get(work, at + 3 * step)
+    ar, ai, cr, ci = ar + cr, ai + ci, ar - cr, ai - ci
+    br, bi, dr, di = br + dr, bi + di, br - dr, bi - di
+    _put(work, at, ar + br, ai + bi)
+    if turns:
+        _put_turned(work, at + step, ar - br, ai - bi, c2, s2)
+        _put_turned(work, at + 2 * step, cr + di, ci - dr, c1, s1)
+        _put_turned(work, at + 3 * step, cr - di, ci + dr, c1 * c2 - s1 * s2, c1 * s2 + s1 * c2)
+    else:
+        _put(work, at + step, ar - br, ai - bi)
+        _put(work, at + 2 * step, cr + di, ci - dr)
+        _put(work, at + 3 * step, cr - di, ci + dr)
+
+
+@inline
+def _unpacked(work: FloatArray, order: IntArray, twiddles: FloatArray, k: int) -> tuple[Vector, Vector, Vector, Vector]:
+    """The real and imaginary parts of bin k, and of the bin as far under the Nyquist frequency."""
+    (ar, ai), (br, bi) = _get(work, order[k]), _get(work, order[(len(order) - k) & (len(order) - 1)])
+    even_r, even_i, odd_r, odd_i = ar + br, ai - bi, ai + bi, br - ar
+    turned_r = odd_r * twiddles[k, 0] - odd_i * twiddles[k, 1]
+    turned_i = odd_r * twiddles[k, 1] + odd_i * twiddles[k, 0]
+    return even_r + turned_r, even_i + turned_i, even_r - turned_r, turned_i - even_i
+
+
+@inline
+def _get(work: FloatArray, at: int) -> tuple[Vector, Vector]:
+    return load(work, 2 * at * LANES), load(work, (2 * at + 1) * LANES)
+
+
+@inline
+def _put(work: FloatArray, at: int, real: Vector, imaginary: Vector) -> None:
+    store(work, 2 * at * LANES, real)
+    store(work, (2 * at + 1) * LANES, imaginary)
+
+
+@inline
+def _put_turned(work: FloatArray, at: int, real: Vector, imaginary: Vector, cos: float, sin: float) -> None:
+    _put(work, at, real * cos - imaginary * sin, real * sin + imaginary * cos)
 
 
 def power_spectra(samples: FloatArray, dft: Dft, *, hop: int, frames: int, bins: int | None = None) -> FloatArray:
@@ -111,17 +173,20 @@ def power_spectra(samples: FloatArray, dft: Dft, *, hop: int, frames: int, bins:
 
     Frame t begins at sample t * hop. `bins` keeps only that many of the lowest bins.
     """
-    power = np.empty((bins or len(dft.twiddles), frames + -frames % LANES), np.float32)
+    shape = bins or len(dft.twiddles), frames + -frames % LANES
+    power = aligned(shape[0] * shape[1]).reshape(shape)
     _power_spectra(by_phase(samples, hop, len(dft.window)), dft, power)
     return power[:, :frames]
 
 
 @kernel
 def _power_spectra(phases: FloatArray, dft: Dft, power: FloatArray) -> None:
-    work = aligned(len(dft.window) * LANES)
-    spectrum = aligned(len(dft.twiddles) * 2 * LANES).reshape((len(dft.twiddles), 2, LANES))
-    for frame in range(0, power.shape[1], LANES):
-        transform(phases, frame, dft, work, spectrum, frame % LANES)
-        for k in range(len(power)):
-            real, imaginary = load(spectrum, 2 * k * LANES), load(spectrum, (2 * k + 1) * LANES)
-            store(power, k * power.shape[1] + frame, real * real + imaginary * imaginary)
+    work, half, (bins, width) = aligned(len(dft.window) * LANES), len(dft.order), power.shape
+    order, twiddles = dft.order, dft.twiddles
+    for frame in range(0, width, LANES):
+        _packed_transform(phases, frame, dft, work)
+        for k in range(min(bins, half // 2 + 1)):
+            low_r, low_i, high_r, high_i = _unpacked(work, order, twiddles, k)
+            store(power, k * width + frame, low_r * low_r + low_i * low_i)
+            if half - k < bins:
+                store(power, (half - k) * width + frame, high_r * high_r + high_i * high_i)

@@ -1,6 +1,6 @@
 """The front end as one object, and its output for a recording."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,7 @@ from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Section, Settings
 from birdhmm.core.errors import UsageError
 from birdhmm.core.recording import Recording
+from birdhmm.dsp.decimation import halved
 from birdhmm.frontend.bands import NO_BANDS, BandRows, Bands
 from birdhmm.frontend.peaks import Detected, detect_peaks, detector_for
 from birdhmm.frontend.snr import NO_SNR, Snr
@@ -54,14 +55,24 @@ class FrontEnd:
         """A copy with whole sections of the settings replaced, such as `track=...`."""
         return FrontEnd(self.settings.model_copy(update=sections), self.detector)
 
-    def detect(self, blocks: Iterable[FloatArray], *, top_hz: float) -> Iterator[Detected]:
-        """`detect_peaks` with this front end's settings and detector."""
-        return detect_peaks(blocks, self.detector, self.settings.detect, top_hz=top_hz)
+    def detect(self, blocks_at: Callable[[int], Iterable[FloatArray]], recorded_at_hz: float) -> Iterator[Detected]:
+        """`detect_peaks` in the band that the audio's own rate, and any decimation, leave usable.
+
+        `blocks_at` gives the audio at the sample rate that it is asked for.
+        """
+        settings, usable_hz = self.settings.detect.in_effect, recorded_at_hz
+        if decimated := settings != self.settings.detect:
+            usable_hz = min(usable_hz, settings.sample_rate_hz)
+        if decimated and recorded_at_hz == 2 * settings.sample_rate_hz:
+            blocks: Iterable[FloatArray] = halved(blocks_at(2 * settings.sample_rate_hz))
+        else:
+            blocks = blocks_at(settings.sample_rate_hz)
+        return detect_peaks(blocks, self.detector, settings, top_hz=USABLE_BAND * usable_hz / 2)
 
     def analyse(self, samples: FloatArray, sample_rate_hz: float) -> tuple[Tracks, Bands, Snr]:
         """Tracks, bands and SNR spectrogram of audio in memory, shape (samples, channels), at any rate."""
-        resampled = soxr.resample(samples, sample_rate_hz, self.settings.detect.sample_rate_hz)
-        windows = list(link_windows(self.detect([resampled], top_hz=USABLE_BAND * sample_rate_hz / 2), self.settings))
+        found = self.detect(lambda rate_hz: [soxr.resample(samples, sample_rate_hz, rate_hz)], sample_rate_hz)
+        windows = list(link_windows(found, self.settings))
         tracks = Tracks.join([window.own_tracks(self.settings.track.min_frames) for window in windows])
         bands = np.concatenate([NO_BANDS, *(window.own_bands() for window in windows)])
         return tracks, bands, np.concatenate([NO_SNR, *(window.own_snr() for window in windows)])

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from birdhmm.core.arrays import FloatArray, single
 from birdhmm.core.config import DetectSettings
 from birdhmm.dsp.filterbank import hz_to_scale, scale_to_hz, triangular_filters
+from birdhmm.jit.kernels import kernel
 
 BANDS = 64
 Bands = NDArray[np.uint8]  # (frames, BANDS): decibels above QUIETEST_DB, and 0 for nothing
@@ -28,6 +29,16 @@ class BandRows(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, rows: slice, /) -> Bands: ...
+
+
+@kernel
+def looked_up(table: FloatArray, bands: Bands) -> FloatArray:
+    """`table[bands]`, for POWERS or LOUDNESS. numpy would first widen every index to 8 bytes."""
+    values = np.empty(bands.shape, np.float32)
+    for t in range(len(bands)):
+        for b in range(BANDS):
+            values[t, b] = table[bands[t, b]]
+    return values
 
 
 def band_of(frequency_hz: FloatArray, settings: DetectSettings) -> FloatArray:

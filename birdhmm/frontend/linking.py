@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, single
+from birdhmm.core.arrays import FloatArray, IntArray, offsets_of
 from birdhmm.core.config import Settings, TrackSettings
 from birdhmm.frontend.peaks import NO_PEAKS, Peaks
 from birdhmm.frontend.tracks import NO_TRACKS, Tracks, track_features
@@ -88,33 +88,22 @@ def _link(peaks: Peaks, settings: Settings) -> Tracks:
     """Link peaks and apply rules 1 to 3, which need nothing from the rest of the recording."""
     rules, bin_hz = settings.track, settings.detect.bin_hz
     frame, frequency_hz = peaks["frame"].copy(), peaks["frequency_hz"].copy()
-    own = np.arange(len(peaks))
     after, before = np.full(len(peaks), -1), np.full(len(peaks), -1)
-
     _pair(frame, frequency_hz, 1, rules.max_step_bins * bin_hz, after, before)
-    run = _heads(before)
-    short = np.bincount(run)[run] < rules.min_run_frames
-    after[short] = before[short] = own[short]  # no longer free to pair, and each on its own
-    for gap in range(rules.max_gap_frames + 1):
+    _drop_short_runs(rules.min_run_frames, after, before)
+    # With no gap, there is nothing new to pair unless the reach is longer.
+    for gap in range(rules.max_gap_bins <= rules.max_step_bins, rules.max_gap_frames + 1):
         _pair(frame, frequency_hz, gap + 1, rules.max_gap_bins * bin_hz, after, before)
 
-    head = _heads(before)
-    last = np.flatnonzero(after < 0)
-    last = last[frame[last] - frame[head[last]] + 1 >= rules.min_frames]
-    if not len(last):
+    heads = np.flatnonzero(before < 0)
+    lengths = frame[_tails(after)[heads]] - frame[heads] + 1
+    if not len(heads := heads[lengths >= rules.min_frames]):
         return NO_TRACKS
-    last = last[np.argsort(head[last])]
-    first_frame = frame[head[last]]
-    offsets = offsets_of(frame[last] - first_frame + 1)
-
-    members = np.flatnonzero(np.isin(head, head[last]))
-    members = members[np.argsort(head[members], kind="stable")]
-    track = np.searchsorted(head[last], head[members])
-    rows = offsets[track] + frame[members] - first_frame[track]
+    offsets = offsets_of(lengths[lengths >= rules.min_frames])
     contour, level_db = (
-        single(np.interp(np.arange(offsets[-1]), rows, peaks[name][members])) for name in ("frequency_hz", "level_db")
+        _interpolated(values, frame, after, heads, offsets) for values in (frequency_hz, peaks["level_db"].copy())
     )
-    return Tracks(first_frame, offsets, track_features(contour, offsets, rules), level_db)
+    return Tracks(frame[heads], offsets, track_features(contour, offsets, rules), level_db)
 
 
 def _mean_level_db(tracks: Tracks) -> FloatArray:
@@ -163,9 +152,43 @@ def _pair(
 
 
 @kernel
-def _heads(before: IntArray) -> IntArray:
-    """The first peak of each peak's chain."""
-    head = np.empty(len(before), np.int64)
-    for i in range(len(before)):
-        head[i] = head[before[i]] if 0 <= before[i] < i else i
-    return head
+def _drop_short_runs(least: int, after: IntArray, before: IntArray) -> None:
+    """Link each peak of a shorter run to itself, so that it is no longer free to pair."""
+    for head in range(len(after)):
+        if before[head] < 0:
+            peak, length = head, 0
+            while peak >= 0 and length < least:
+                peak, length = after[peak], length + 1
+            peak = head if length < least else -1
+            while peak >= 0:
+                following = after[peak]
+                after[peak] = before[peak] = peak
+                peak = following
+
+
+@kernel
+def _tails(after: IntArray) -> IntArray:
+    """The last peak of each peak's chain."""
+    tail = np.empty(len(after), np.int64)
+    for i in range(len(after) - 1, -1, -1):
+        tail[i] = tail[after[i]] if after[i] > i else i
+    return tail
+
+
+@kernel
+def _interpolated(
+    values: FloatArray, frame: IntArray, after: IntArray, heads: IntArray, offsets: IntArray
+) -> FloatArray:
+    """The values along the chain from each head, stacked, with a straight line across each gap."""
+    rows = np.empty(offsets[-1], np.float32)
+    for track in range(len(heads)):
+        peak, row = heads[track], offsets[track]
+        rows[row] = values[peak]
+        while after[peak] >= 0:
+            following = after[peak]
+            steps = frame[following] - frame[peak]
+            for step in range(1, steps):
+                rows[row + step] = values[peak] + (np.float64(values[following]) - values[peak]) * step / steps
+            peak, row = following, row + steps
+            rows[row] = values[peak]
+    return rows

@@ -1,15 +1,17 @@
 """The ridge detector: spectral maxima well above the noise floor, whether they are pure tones or not."""
 
+from functools import cache
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.arrays import FloatArray, IntArray, single
 from birdhmm.core.config import DetectSettings
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.frontend.bands import BANDS, QUIETEST_DB, Bands, band_weights
 from birdhmm.hmm.gaussians import Mixtures
 from birdhmm.jit.kernels import kernel
-from birdhmm.jit.vectors import LANES, aligned, greater_bits, load, log, maximum, minimum, splat, store
+from birdhmm.jit.vectors import LANES, aligned, greater_bits, load, log, maximum, minimum, splat, store, store_bytes
 
 _BLOCK_FRAMES = 8  # power is averaged over blocks this long before the noise floor is estimated
 _QUIET_QUANTILE, _QUIET_TO_MEAN = 0.2, 1.47  # in steady noise, a fifth of all blocks are under 1 / 1.47 of the mean
@@ -39,7 +41,7 @@ class RidgeDetector:
         power = power_spectra(
             samples, dft, hop=settings.hop_samples, frames=frames + -frames % LANES, bins=weights.shape[1]
         )
-        floor = _noise_floor(power[:, :frames])
+        floor = _noise_floor(power, frames)
         end_bin = min(len(power) - 1, int(self._top_hz / settings.bin_hz))
         power[end_bin + 1 :] = 0
 
@@ -55,22 +57,39 @@ class RidgeDetector:
         return found, bands[:frames]
 
 
-def _noise_floor(power: FloatArray) -> FloatArray:
-    """Each bin's mean noise power, shape (bins,), from a low quantile over time of `power` (bins, frames).
+def _noise_floor(power: FloatArray, frames: int) -> FloatArray:
+    """Each bin's mean noise power, shape (bins,), from a low quantile over the first `frames` of `power`.
 
     The cap by nearby bins keeps a long steady trill from becoming its own floor.
     """
-    size = min(_BLOCK_FRAMES, power.shape[1])
-    whole = power[:, : power.shape[1] // size * size]
-    blocks = (whole.reshape(-1, size) @ np.full(size, 1 / size, np.float32)).reshape(len(power), -1)
-    sounding = blocks[:, blocks.any(axis=0)]  # digital silence says nothing of the noise beside it
-    if not sounding.size:
+    blocks = np.empty((len(power), max(1, frames // _BLOCK_FRAMES)), np.float32)
+    _block_means(power, frames, blocks)
+    if not (sounding := blocks.max(axis=0) > 0).all():  # digital silence says nothing of the noise beside it
+        blocks = blocks[:, sounding]
+    if not blocks.size:
         return np.zeros(len(power), np.float32)
-    quiet = np.sort(sounding, axis=1)[:, int(_QUIET_QUANTILE * sounding.shape[1])] * np.float32(_QUIET_TO_MEAN)
-    reach = np.minimum(_NEARBY_BINS, np.arange(len(power)))[:, None]  # symmetric, so that a slope is its own median
-    nearby = np.arange(len(power))[:, None] + np.rint(np.linspace(-1, 1, 2 * _NEARBY_BINS + 1) * reach).astype(int)
-    median = np.sort(quiet[np.minimum(nearby, len(power) - 1)], axis=1)[:, _NEARBY_BINS]
-    return np.minimum(quiet, _MAX_OVER_NEARBY * median)
+    quiet = np.sort(blocks, axis=1)[:, int(_QUIET_QUANTILE * blocks.shape[1])] * np.float32(_QUIET_TO_MEAN)
+    return np.minimum(quiet, _MAX_OVER_NEARBY * np.sort(quiet[_nearby(len(power))], axis=1)[:, _NEARBY_BINS])
+
+
+@cache
+def _nearby(bins: int) -> IntArray:
+    """Each bin's neighbours. They are symmetric about it, so that a slope is its own median."""
+    own = np.arange(bins)[:, None]
+    steps = np.rint(np.linspace(-1, 1, 2 * _NEARBY_BINS + 1) * np.minimum(_NEARBY_BINS, own)).astype(np.int64)
+    return np.minimum(own + steps, bins - 1)
+
+
+@kernel
+def _block_means(power: FloatArray, frames: int, blocks: FloatArray) -> None:
+    for k in range(len(power)):
+        row = power[k]
+        for block in range(blocks.shape[1]):
+            total = np.float32(0)
+            for t in range(_BLOCK_FRAMES):
+                at = np.uint64(block * _BLOCK_FRAMES + t)
+                total += row[at] if frames >= _BLOCK_FRAMES or t < frames else np.float32(0)
+            blocks[k, block] = total * np.float32(1 / min(frames, _BLOCK_FRAMES))
 
 
 @kernel
@@ -81,7 +100,7 @@ def _bands(power: FloatArray, weights: FloatArray, floor: FloatArray, bands: Ban
         for k in range(len(power)):
             if weights[b, k]:
                 low[b], high[b] = min(low[b], k), k + 1
-    level = aligned(BANDS * LANES).reshape((BANDS, LANES))
+    level, turned = aligned(BANDS * LANES), aligned(BANDS * LANES)
     for first in range(0, power.shape[1], LANES):
         for b in range(BANDS):
             total = splat(-floor[b])
@@ -89,10 +108,7 @@ def _bands(power: FloatArray, weights: FloatArray, floor: FloatArray, bands: Ban
                 total += load(power, k * power.shape[1] + first) * weights[b, k]
             level_db = log(maximum(total, 10 ** (QUIETEST_DB / 10))) * (10 / np.log(10))
             store(level, b * LANES, minimum(level_db + (0.5 - QUIETEST_DB), 255))
-        for t in range(LANES):
-            row = bands[first + t]
-            for b in range(BANDS):
-                row[b] = np.int32(level[b, t])
+        store_bytes(level, turned, bands, first)
 
 
 @kernel

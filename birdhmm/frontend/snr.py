@@ -13,7 +13,7 @@ from birdhmm.core.config import DetectSettings
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.frontend.bands import BANDS, POWERS, Bands, band_of, band_weights, frequency_of
 from birdhmm.jit.kernels import kernel
-from birdhmm.jit.vectors import LANES, aligned, load, log, maximum, minimum, padded, splat, store
+from birdhmm.jit.vectors import LANES, aligned, load, log, maximum, minimum, padded, splat, store, store_bytes
 
 SNR_BANDS = 2 * BANDS
 SLICE_FRAMES = 4  # a slice is one row: 16 ms by default, from a window twice as long
@@ -139,12 +139,10 @@ def _smooth(power: FloatArray, slices: int, smooth: FloatArray) -> None:
 def _quantised(power: FloatArray, gain: FloatArray) -> Snr:
     """Each band's power times its gain, in steps of STEP_DB. `power` is (SNR_BANDS, a multiple of LANES)."""
     snr, steps = np.empty((power.shape[1], SNR_BANDS), np.uint8), aligned(SNR_BANDS * LANES)
+    turned = aligned(SNR_BANDS * LANES)
     for first in range(0, len(snr), LANES):
         for b in range(SNR_BANDS):
             ratio = minimum(maximum(load(power, b * len(snr) + first) * gain[b], 1), 10 ** (25.5 * STEP_DB))
             store(steps, b * LANES, log(ratio) * (10 / np.log(10) / STEP_DB) + 0.5)
-        for t in range(LANES):
-            row = snr[first + t]
-            for b in range(SNR_BANDS):
-                row[b] = np.int32(steps[b * LANES + t])
+        store_bytes(steps, turned, snr, first)
     return snr

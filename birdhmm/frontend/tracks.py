@@ -8,6 +8,7 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, rows_of, single
 from birdhmm.core.config import DetectSettings, TrackSettings
 from birdhmm.hmm.model import Sequences
+from birdhmm.jit.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,18 @@ def deltas(values: FloatArray, offsets: IntArray, *, half_width: int) -> FloatAr
 
     The window reaches `half_width` frames each way, and each sequence's edge values are repeated.
     """
-    lengths = np.diff(offsets)
-    first, last = np.repeat(offsets[:-1], lengths), np.repeat(offsets[1:] - 1, lengths)
-    frame = np.arange(len(values))
-    slope = np.zeros(values.shape)
-    for step in range(1, half_width + 1):
-        slope += step * (values[np.minimum(frame + step, last)] - values[np.maximum(frame - step, first)])
-    return slope / (2 * sum(step**2 for step in range(1, half_width + 1)))
+    return _slopes(values.astype(np.float64), offsets, half_width) / (2 * sum(k**2 for k in range(1, half_width + 1)))
+
+
+@kernel
+def _slopes(values: FloatArray, offsets: IntArray, half_width: int) -> FloatArray:
+    slope = np.zeros(len(values))
+    for sequence in range(len(offsets) - 1):
+        first, last = offsets[sequence], offsets[sequence + 1] - 1
+        for step in range(1, half_width + 1):
+            for frame in range(first, last + 1):
+                slope[frame] += step * (values[min(frame + step, last)] - values[max(frame - step, first)])
+    return slope
 
 
 def resampled(sequences: Sequences, lengths: IntArray) -> Sequences:

@@ -11,7 +11,7 @@ from birdhmm.core.config import Settings
 from birdhmm.core.errors import UsageError
 from birdhmm.core.parallel import run_batch
 from birdhmm.core.recording import Recording
-from birdhmm.frontend.analysis import USABLE_BAND, AnalysedRecording, FrontEnd
+from birdhmm.frontend.analysis import AnalysedRecording, FrontEnd
 from birdhmm.frontend.bands import NO_BANDS
 from birdhmm.frontend.peaks import Detected, detector_for
 from birdhmm.frontend.selections import snr_in_selection, tracks_in_selection
@@ -110,7 +110,7 @@ def _detect_and_link(front_end: FrontEnd, scratch: Path, recording: Recording) -
 
 def _detected(audio: AudioReader, front_end: FrontEnd) -> Iterator[Detected]:
     settings, slices = front_end.settings.detect, 0
-    for found in front_end.detect(audio.blocks(settings.sample_rate_hz), top_hz=USABLE_BAND * audio.sample_rate_hz / 2):
+    for found in front_end.detect(audio.blocks, audio.sample_rate_hz):
         yield found._replace(snr=snr_in_selection(found.snr, audio.recording, settings, first_slice=slices))
         slices += len(found.snr)
 

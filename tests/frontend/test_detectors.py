@@ -17,8 +17,8 @@ def front_end(request, paper):
     return FrontEnd(paper.settings.with_values("detect", method=request.param), paper.detector)
 
 
-def peaks_of(front_end, samples, top_hz=RATE / 2):
-    return np.concatenate([found.peaks for found in front_end.detect([samples[:, None]], top_hz=top_hz)])
+def peaks_of(front_end, samples, recorded_at_hz=RATE):
+    return np.concatenate([found.peaks for found in front_end.detect(lambda _: [samples[:, None]], recorded_at_hz)])
 
 
 def test_a_chirp_across_two_spans_gives_one_peak_a_frame_at_its_frequency_and_level(front_end):
@@ -34,7 +34,7 @@ def test_a_chirp_across_two_spans_gives_one_peak_a_frame_at_its_frequency_and_le
 
 def test_peaks_are_in_order_of_frame_and_frequency_and_under_the_top_frequency(front_end):
     samples = scene([(0.2, 0.2, hz, hz, 0.1) for hz in (3000, 6000, 9000)])
-    peaks = peaks_of(front_end, samples, top_hz=7000)
+    peaks = peaks_of(front_end, samples, recorded_at_hz=14_000)
     np.testing.assert_array_equal(peaks, np.sort(peaks, order=["frame", "frequency_hz"]))
     assert peaks["frequency_hz"].max() < 7000
     assert set(np.rint(peaks["frequency_hz"][peaks["level_db"] > -25] / 1000)) == {3, 6}
@@ -46,7 +46,7 @@ def test_digital_silence_gives_no_peaks(front_end, samples):
 
 
 def test_bands_are_given_for_every_frame_or_for_none_as_declared(front_end):
-    found = list(front_end.detect([scene([], duration_s=2)[:, None]], top_hz=RATE / 2))
+    found = list(front_end.detect(lambda _: [scene([], duration_s=2)[:, None]], RATE))
     frames = found[-1].end_frame if DETECTORS[front_end.settings.detect.method].keeps_bands else 0
     assert np.concatenate([span.bands for span in found]).shape == (frames, BANDS)
 

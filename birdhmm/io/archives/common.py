@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -160,10 +161,16 @@ def read_settings(path: Path, *kinds: str) -> Settings:
 
 def _settings_of(file: Archive) -> Settings:
     """A setting that is newer than the archive takes its default, so that default must keep the earlier behaviour."""
-    stored = dict(yaml.safe_load(file.attrs["later_settings"])) | dict(yaml.safe_load(file.attrs["settings"]))
+    stored = _parsed(file.attrs["later_settings"]) | _parsed(file.attrs["settings"])
     defaults = load_settings().model_dump()
     tree = {name: defaults.get(name, {}) | section for name, section in stored.items()}
     return Settings.model_validate(defaults | tree)
+
+
+@lru_cache
+def _parsed(text: str) -> dict[str, Any]:
+    """Shards share their settings, and a command reads a model's several times."""
+    return dict(yaml.safe_load(text))
 
 
 def read_front_end(paths: Sequence[Path], kind: str) -> FrontEnd:

@@ -77,6 +77,7 @@ class _EstimatedSnr:
 def _split_version_1(text: str, kind: str, calibrated: bool) -> tuple[str, str]:
     """Version 1's settings as YAML for the current attributes `settings` and `later_settings`."""
     tree = dict(yaml.safe_load(text))
+    tree["detect"]["decimate"] = False  # as it analysed audio then, so that its models keep their exact answers
     sections = {
         "detector": ["detect", "detector_training"],
         "peaks": ["detect"],

@@ -1,0 +1,58 @@
+"""Halve the sample rate of a stream, with a half-band filter. A general resampler takes three times as long."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from birdhmm.core.arrays import FloatArray, single
+from birdhmm.jit.kernels import kernel
+from birdhmm.jit.vectors import LANES, load, store
+
+# The taps on either side of the middle; every second one is 0, and is left out. The filter is flat to 95% of the new
+# Nyquist frequency within 0.3 dB, and what folds back under that is at least 30 dB down.
+_SIDE = 24
+_ODD = np.arange(1, 2 * _SIDE, 2)
+_SINC = np.sinc(_ODD / 2) * np.kaiser(4 * _SIDE - 1, 4.5)[2 * _SIDE - 1 + _ODD]
+_TAPS = single(_SINC / _SINC.sum() / 4)
+
+
+def halved(blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
+    """From blocks of shape (samples, channels), those at half the rate. Output n is centred on input 2n.
+
+    It does not depend on how the input is divided. The first and last samples go on beyond the ends, so that an offset
+    makes no click.
+    """
+    waiting = None
+    for block in blocks:
+        if len(block):
+            waiting = np.concatenate([block[:1].repeat(2 * _SIDE, axis=0) if waiting is None else waiting, block])
+            yield (done := _filtered(waiting))
+            waiting = waiting[2 * len(done) :]
+    if waiting is not None:
+        yield _filtered(np.concatenate([waiting, waiting[-1:].repeat(2 * _SIDE, axis=0)]))
+
+
+def _filtered(samples: FloatArray) -> FloatArray:
+    """All the outputs whose taps lie within the samples."""
+    count = max(0, len(samples) // 2 - 2 * _SIDE)
+    out = np.empty((samples.shape[1], count + 2 * LANES), np.float32)
+    for channel, row in zip(np.ascontiguousarray(samples.T, np.float32), out, strict=True):
+        _filter(channel, count, _TAPS, row)
+    return out[:, :count].T
+
+
+@kernel
+def _filter(samples: FloatArray, count: int, taps: FloatArray, out: FloatArray) -> None:
+    piece = 128 * LANES  # outputs at a time, so that their inputs stay in the cache
+    even, odd = np.zeros(piece + 2 * _SIDE, np.float32), np.zeros(piece + 2 * _SIDE, np.float32)
+    for first in range(0, count, piece):
+        size, own = min(piece, count - first), samples[2 * first :]
+        for n in range(size + 2 * _SIDE):
+            even[n], odd[n] = own[2 * n], own[2 * n + 1]
+        for n in range(_SIDE, _SIDE + size, 2 * LANES):
+            a, b = load(even, n) * 0.5, load(even, n + LANES) * 0.5
+            for k in range(_SIDE):
+                a += (load(odd, n - 1 - k) + load(odd, n + k)) * taps[k]
+                b += (load(odd, n + LANES - 1 - k) + load(odd, n + LANES + k)) * taps[k]
+            store(out, first + n - _SIDE, a)
+            store(out, first + n - _SIDE + LANES, b)
