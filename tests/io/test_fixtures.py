@@ -69,7 +69,8 @@ def written_again(path, folder):
 
 def test_every_kind_opens(folder):
     kinds = {json.loads(birdhmm("info", path, "--json").out)["kind"] for path in folder.glob("*.h5")}
-    assert kinds == {"detector", "peaks", "tracks", "clusters", "model", "sources"}
+    later = {"annotator"} if folder.name != "format-1" else set()
+    assert kinds == {"detector", "peaks", "tracks", "clusters", "model", "sources", *later}
 
 
 @pytest.mark.parametrize("name", ARCHIVES)

@@ -1,5 +1,6 @@
 """Augment the band spectrogram, and draw the classifier's training notes from it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, single
 from birdhmm.core.config import Settings
 from birdhmm.frontend.analysis import AnalysedRecording
-from birdhmm.frontend.bands import BANDS, POWERS, BandRows, band_of, frequency_of
+from birdhmm.frontend.bands import BANDS, POWERS, BandRows, band_of, frequency_of, looked_up
 from birdhmm.jit.kernels import kernel
+from birdhmm.jit.vectors import LANES, load, store
 from birdhmm.species.classifier.features import BandPyramid, note_weights, notes_of
 
 _HALF_FRAMES, _NOTES = 1000, 36  # an excerpt reaches this far either side of a note, and gives so many examples
@@ -42,7 +44,7 @@ def draw_examples(
     while count > 0 and len(notes):
         centre = notes.frame[rng.choice(len(notes), p=weights / weights.sum())]
         first = max(0, centre - _HALF_FRAMES)
-        power = POWERS[item.bands[first : centre + _HALF_FRAMES]]
+        power = looked_up(POWERS, item.bands[first : centre + _HALF_FRAMES])
         near = np.arange(*np.searchsorted(notes.frame, [first, first + len(power)]))
         size = min(count, _NOTES, 3 * len(near))
         chosen = notes.take(rng.choice(near, size, p=weights[near] / weights[near].sum()))
@@ -62,12 +64,20 @@ def draw_examples(
     return examples
 
 
+@kernel
 def _stretched(power: FloatArray, tempo: float) -> FloatArray:
     """Played `tempo` times as fast, by linear interpolation between frames."""
-    position = np.arange(0, len(power) - 0.999, tempo)
-    before = position.astype(np.int64)
-    share = single(position - before)[:, None]
-    return power[before] * (1 - share) + power[np.minimum(before + 1, len(power) - 1)] * share
+    out = np.empty((max(0, math.ceil((len(power) - 0.999) / tempo)), BANDS), np.float32)
+    for t in range(len(out)):
+        before = np.int64(t * tempo)
+        share, after = np.float32(t * tempo - before), min(before + 1, len(power) - 1)
+        for b in range(0, BANDS, LANES):
+            store(
+                out,
+                t * BANDS + b,
+                load(power, before * BANDS + b) * (1 - share) + load(power, after * BANDS + b) * share,
+            )
+    return out
 
 
 def _as_negative(
@@ -81,7 +91,7 @@ def _as_negative(
         power = power[:, np.clip(source, 0, BANDS - 1)] * ((source >= 0) & (source < BANDS))
         band = source[0] - band
     tempo = 2 ** (rng.choice([-1, 1]) * rng.uniform(*_NEGATIVE_TEMPO_OCTAVES))
-    return _stretched(power, tempo), frame / tempo, band, rng.uniform(*_NEGATIVE_PITCH_OCTAVES)
+    return _stretched(single(power), tempo), frame / tempo, band, rng.uniform(*_NEGATIVE_PITCH_OCTAVES)
 
 
 def _degraded(
@@ -94,7 +104,7 @@ def _degraded(
     if interferers and rng.random() < _MIXED_SHARE:
         other = interferers[int(rng.integers(len(interferers)))]
         start = rng.integers(max(1, len(other) - len(power)))
-        behind = POWERS[other[start : start + len(power)]]
+        behind = looked_up(POWERS, other[start : start + len(power)])
         level = np.float32(10 ** rng.uniform(*_MIXED_BELS))
         power[: len(behind)] += behind / behind.max(initial=POWERS[1]) * top * level
     if rng.random() < _LOW_RATE_SHARE:

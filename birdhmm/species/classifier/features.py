@@ -4,6 +4,7 @@ No feature depends on the recording's level.
 """
 
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, IntArray, single
 from birdhmm.core.config import Settings
 from birdhmm.frontend.analysis import AnalysedRecording
-from birdhmm.frontend.bands import BANDS, LOUDNESS, BandRows, band_of
+from birdhmm.frontend.bands import BANDS, LOUDNESS, BandRows, band_of, looked_up
 from birdhmm.frontend.notes import Notes, find_notes
 from birdhmm.jit.kernels import kernel
-from birdhmm.jit.vectors import LANES, aligned, load, store
+from birdhmm.jit.vectors import LANES, aligned, load, store, transpose
 
 
 class _Patch(NamedTuple):
@@ -39,7 +40,8 @@ _PITCHES, _OCTAVES, _PITCH_SD = 48, 6.5, 1.2  # Gaussian bumps that code the pit
 _MODULATION_FLOOR = 0.003  # beside a patch's mean, before the logarithm
 REACH_FRAMES = 448  # no feature looks further from its note
 _BLOCK_FRAMES = 4096  # computed at once
-_SIDE = 32  # empty bands above and below
+_SIDE = 32  # empty bands that begin each row, and so lie above the row before too
+_WIDTH = _SIDE + BANDS
 _LEVELS = 6
 
 
@@ -58,7 +60,7 @@ def note_features(bands: BandRows, frame: IntArray, frequency_hz: FloatArray, se
     parts = []
     for block in np.unique(frame // _BLOCK_FRAMES).tolist():
         first, rows = max(0, block * _BLOCK_FRAMES - REACH_FRAMES), frame // _BLOCK_FRAMES == block
-        pyramid = BandPyramid(LOUDNESS.take(bands[first : (block + 1) * _BLOCK_FRAMES + REACH_FRAMES]), settings)
+        pyramid = BandPyramid(looked_up(LOUDNESS, bands[first : (block + 1) * _BLOCK_FRAMES + REACH_FRAMES]), settings)
         parts.append(pyramid.features(frame[rows] - first, frequency_hz[rows]))
     return np.concatenate(parts)
 
@@ -68,20 +70,21 @@ class BandPyramid:
 
     def __init__(self, loudness: FloatArray, settings: Settings) -> None:
         frames = len(loudness) + 2 * REACH_FRAMES + 2**_LEVELS  # a last vector may run past its patch
-        level = np.zeros((frames + -frames % 2**_LEVELS, BANDS + 2 * _SIDE), np.float32)
-        level[REACH_FRAMES : REACH_FRAMES + len(loudness), _SIDE:-_SIDE] = loudness
-        self._settings = settings
-        self._last = max(0, len(loudness) - 1)
-        self._levels = [level]
-        while len(self._levels) < _LEVELS:
-            self._levels.append(np.empty((len(self._levels[-1]) // 2, level.shape[1]), np.float32))
-            _halve(self._levels[-2], self._levels[-1])
+        frames += -frames % 2**_LEVELS
+        self._settings, self._last = settings, max(0, len(loudness) - 1)
+        self._levels = [aligned((frames >> k) * _WIDTH).reshape(-1, _WIDTH) for k in range(_LEVELS)]
+        _surround(np.ascontiguousarray(loudness, np.float32), self._levels[0])
+        for finer, coarser in pairwise(self._levels):
+            _halve(finer, coarser)
 
     def features(self, frame: IntArray, frequency_hz: FloatArray, *, shift_octaves: float = 0) -> FloatArray:
         """Shape (notes, features). Patches move with their note, so `shift_octaves` changes the pitch code alone."""
         detect, wanted = self._settings.detect, self._settings.classifier
         frame = np.clip(frame, 0, self._last) + REACH_FRAMES
         band = np.clip(np.rint(band_of(frequency_hz, detect)), 0, BANDS - 1).astype(np.int64) + _SIDE
+
+        count, spare = len(frame), np.arange(len(frame) + -len(frame) % LANES).clip(max=len(frame) - 1)
+        frame, band, frequency_hz = frame[spare], band[spare], frequency_hz[spare]  # to fill whole vectors
 
         def cut(patch: _Patch) -> FloatArray:
             out = np.empty((patch.steps, patch.rows, len(frame)), np.float32)
@@ -99,18 +102,21 @@ class BandPyramid:
             groups += [
                 _modulations(cut(patch), *bins) for patch, *bins in _MODULATIONS[: None if wanted.context else 1]
             ]
-        return np.vstack(groups).T
+        return np.vstack(groups).T[:count]
 
 
 @cache
 def _transform(size: int, bins: int) -> tuple[FloatArray, FloatArray]:
-    """A windowed DFT as cosines above sines, and the weights that pool its rates into logarithmic bins."""
+    """Half of a windowed DFT, as cosines and sines, and the weights that pool its rates into logarithmic bins.
+
+    Angles count from the middle, which changes no magnitude. Cosines are then even and sines odd, so half serves.
+    """
     rates = np.arange(size // 2 + 1)
-    angle = 2 * np.pi * np.outer(rates, np.arange(size)) / size
+    angle = 2 * np.pi * np.outer(rates, np.arange(size // 2) - (size - 1) / 2) / size
     centres = np.geomspace(1, size // 2, bins)[:, None]
     pooling = np.maximum(0, 1 - np.abs(rates - centres) / np.maximum(1, centres * np.log(centres[1] / centres[0])))
     pooling = np.vstack([rates == 0, pooling / pooling.sum(axis=1, keepdims=True)])
-    return single(np.vstack([np.cos(angle), np.sin(angle)]) * np.hanning(size + 2)[1:-1]), single(pooling)
+    return single(np.array([np.cos(angle), np.sin(angle)]) * np.hanning(size + 2)[1 : size // 2 + 1]), single(pooling)
 
 
 def _modulations(patches: FloatArray, time_bins: int, band_bins: int) -> FloatArray:
@@ -120,12 +126,37 @@ def _modulations(patches: FloatArray, time_bins: int, band_bins: int) -> FloatAr
     """
     steps, rows, count = patches.shape
     (along, by_rate), (across, by_scale) = _transform(steps, time_bins), _transform(rows, band_bins)
-    both = (along @ patches.reshape(steps, -1)).reshape(len(along), rows, count)
-    sizes = np.empty((2, len(along) // 2, len(across) // 2 * count), np.float32)
-    _magnitudes((across @ both).reshape(2, len(along) // 2, 2, -1), sizes)
-    rising, falling = by_scale @ (by_rate @ sizes).reshape(2, len(by_rate), len(across) // 2, count)
+    folded = np.empty((2, steps // 2, 2, rows // 2, count), np.float32)
+    _fold(patches, folded)
+    rates, scales = along.shape[1], across.shape[1]
+    both = (along @ folded.reshape(2, steps // 2, -1)).reshape(2, rates, 2, rows // 2, count)
+    sizes = np.empty((2, rates, scales * count), np.float32)
+    _magnitudes((across @ both).reshape(2, rates, 2, -1), sizes)
+    rising, falling = by_scale @ (by_rate @ sizes).reshape(2, len(by_rate), scales, count)
     pooled = np.concatenate([rising, falling[:, 1:]], axis=1).reshape(-1, count)
     return np.log(pooled / (pooled[:1] + np.float32(1e-12)) + np.float32(_MODULATION_FLOOR)) * np.float32(1 / 3) + 1
+
+
+@kernel
+def _fold(patches: FloatArray, folded: FloatArray) -> None:
+    """Into the even and odd parts of each axis: shape (part in time, steps / 2, part in bands, rows / 2, notes)."""
+    steps, rows, count = patches.shape
+    odd_in_time, odd_in_bands = steps // 2 * rows * count, rows // 2 * count
+    for i in range(steps // 2):
+        for j in range(rows // 2):
+            for n in range(0, count, LANES):
+                early, late, low, high = (
+                    i * rows * count + n,
+                    (steps - 1 - i) * rows * count + n,
+                    j * count,
+                    (rows - 1 - j) * count,
+                )
+                a, b = load(patches, early + low), load(patches, early + high)
+                c, d = load(patches, late + low), load(patches, late + high)
+                store(folded, early + low, (a + c) + (b + d))
+                store(folded, early + low + odd_in_bands, (a + c) - (b + d))
+                store(folded, early + low + odd_in_time, (a - c) + (b - d))
+                store(folded, early + low + odd_in_time + odd_in_bands, (a - c) - (b - d))
 
 
 @kernel
@@ -142,21 +173,37 @@ def _magnitudes(parts: FloatArray, sizes: FloatArray) -> None:
 
 @kernel
 def _patches(level: FloatArray, step: IntArray, band: IntArray, bands_a_row: int, out: FloatArray) -> None:
-    """Fill `out`, shape (steps, rows, notes), with the patch round each note's step and band."""
-    steps, rows, count = out.shape
-    width, share = level.shape[1], np.float32(1 / bands_a_row)
-    sums = aligned(rows * bands_a_row + LANES)
-    for i in range(steps):
-        patch = out[i]
-        for n in range(count):
-            at = (step[n] - steps // 2 + i) * width + band[n] - rows * bands_a_row // 2
-            for j in range(0, rows * bands_a_row, LANES):
-                total = load(level, at + j)
-                for k in range(1, bands_a_row):
-                    total += load(level, at + j + k)
-                store(sums, j, total * share)
+    """Fill `out`, shape (steps, rows, notes in whole vectors), with the patch round each note's step and band."""
+    (steps, rows, count), width = out.shape, level.shape[1]
+    reach, share = rows * bands_a_row, np.float32(1 / bands_a_row)
+    stride = reach + -reach % LANES
+    by_note, by_band, starts = aligned(LANES * stride), aligned(LANES * stride), np.empty(LANES, np.int64)
+    for first in range(0, count, LANES):
+        for lane in range(LANES):
+            starts[lane] = (step[first + lane] - steps // 2) * width + band[first + lane] - reach // 2
+        for i in range(steps):
+            for j in range(0, stride, LANES):
+                for lane in range(LANES):
+                    store(by_note, lane * stride + j, load(level, starts[lane] + i * width + j))
+            for j in range(0, stride, LANES):
+                transpose(by_note, j, stride, by_band, j * LANES, LANES)
             for j in range(rows):
-                patch[np.uint64(j), np.uint64(n)] = sums[np.uint64(j * bands_a_row)]
+                total = load(by_band, j * bands_a_row * LANES)
+                for k in range(1, bands_a_row):
+                    total += load(by_band, (j * bands_a_row + k) * LANES)
+                store(out, (i * rows + j) * count + first, total * share)
+
+
+@kernel
+def _surround(loudness: FloatArray, level: FloatArray) -> None:
+    """Fill `level` with `loudness`, from REACH_FRAMES and _SIDE on, and with zeros round it."""
+    for t in range(len(level)):
+        inside = REACH_FRAMES <= t < REACH_FRAMES + len(loudness)
+        for b in range(0, _WIDTH, LANES):
+            if inside and b >= _SIDE:
+                store(level, t * _WIDTH + b, load(loudness, (t - REACH_FRAMES) * BANDS + b - _SIDE))
+            else:
+                store(level, t * _WIDTH + b, 0)
 
 
 @kernel

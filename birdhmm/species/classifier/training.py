@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from birdhmm.core.arrays import FloatArray, IntArray, rows_of, single
 from birdhmm.core.config import ClassifierSettings
+from birdhmm.jit.kernels import kernel
 from birdhmm.nn.layers import Dense, Dropout, Relu, Weights
 from birdhmm.nn.network import Batch, Network, random_weights, softmax
 
@@ -25,8 +26,8 @@ _MASKS = 4096  # dropout masks are drawn once and reused, which is much quicker 
 
 
 def quantised(features: FloatArray) -> Quantised:
-    """Note features as 8-bit integers."""
-    return np.rint(np.clip(features * _STEPS_A_UNIT, -127, 127)).astype(np.int8)
+    """Note features as 8-bit integers, with each note's side by side."""
+    return np.rint(np.clip(features * _STEPS_A_UNIT, -127, 127)).astype(np.int8, order="C")
 
 
 def dequantised(features: Quantised) -> FloatArray:
@@ -61,27 +62,28 @@ def train_network(
     data, offsets = examples.features, examples.offsets
     rows = rows_of(offsets, groups)
     label = np.repeat(examples.label, np.diff(offsets))
-    counts = np.bincount(label[rows], minlength=classes)
+    # An epoch has no more notes of the reject class than of all the species, which spares a small model half its time.
+    birds, rejects = rows[label[rows] < classes - 1], rows[label[rows] == classes - 1]
+    counts = np.append(np.bincount(label[birds], minlength=classes - 1), min(len(rejects), len(birds) or len(rejects)))
+    turns = np.resize(rng.permutation(rejects), (settings.epochs, counts[-1]))
     sample = data[rows[:: 1 + len(rows) // _STATISTICS_ROWS]]
     centre, scale = single(sample.mean(axis=0)), 1 / (single(sample.std(axis=0)) + _LEAST_SD * _STEPS_A_UNIT)
-    shifts = _recording_offsets(examples, groups, classes) * (_OFFSET_SD * settings.vary)
+    shifts = _recording_offsets(examples, groups, classes) * np.float32(_OFFSET_SD * settings.vary)
     targets = single((1 - _LABEL_SMOOTHING) * np.eye(classes) + _LABEL_SMOOTHING * counts / counts.sum())
 
     inputs, widths = data.shape[1], (settings.hidden, round(_EMBEDDING_SHARE * settings.hidden))
     network = network_of(w := random_weights(rng, [*pairwise((inputs, *widths, classes))]))
     w["w2"] *= 2**0.5  # He's initialisation, for a layer between rectifiers
-    input_masks = single((rng.random((_MASKS, inputs)) > _INPUT_DROPOUT) / (1 - _INPUT_DROPOUT) * scale)
-    masks = [single((rng.random((_MASKS, n)) > rate) / (1 - rate)) for n, rate in zip(widths, _DROPOUTS, strict=True)]
-    order = np.concatenate([rng.permutation(rows) for _ in range(settings.epochs)])
+    input_masks = _masks(rng, inputs, _INPUT_DROPOUT) * scale
+    masks = [_masks(rng, units, rate) for units, rate in zip(widths, _DROPOUTS, strict=True)]
+    order = np.concatenate([rng.permutation(np.append(birds, turn)) for turn in turns])
     steps = -(-len(order) // _BATCH)
 
     def batches() -> Iterator[Batch]:
         for batch in np.array_split(order, steps):
-            x = shifts[rng.integers(len(shifts), size=len(batch))] * rng.standard_normal((len(batch), 1), np.float32)
-            x += data[batch]
-            x -= centre
+            shift, size = rng.integers(len(shifts), size=len(batch)), rng.standard_normal(len(batch), np.float32)
             first, *others = rng.integers(_MASKS - _BATCH, size=1 + len(masks))
-            x *= input_masks[first:][: len(x)]
+            x = _inputs(data, batch, shifts, shift, size, centre, input_masks[first:])
             yield Batch(x, targets[label[batch]], [own[k:][: len(x)] for own, k in zip(masks, others, strict=True)])
 
     network.fit(batches(), softmax, rate=_RATE, steps=steps)
@@ -89,6 +91,29 @@ def train_network(
     w["w1"] *= (scale * _STEPS_A_UNIT)[:, None]
     w["b3"] -= single(np.log(np.where(counts, counts / counts.max(), 1e20)))
     return network
+
+
+def _masks(rng: np.random.Generator, units: int, rate: float) -> FloatArray:
+    return (rng.random((_MASKS, units), np.float32) > rate) * np.float32(1 / (1 - rate))
+
+
+@kernel
+def _inputs(
+    data: Quantised,
+    rows: IntArray,
+    shifts: FloatArray,
+    shift: IntArray,
+    size: FloatArray,
+    centre: FloatArray,
+    masks: FloatArray,
+) -> FloatArray:
+    """These rows, each with one of the `shifts` at some size, less `centre` and times a mask."""
+    inputs = np.empty((len(rows), len(centre)), np.float32)
+    for n in range(len(rows)):
+        note, offset, mask, out = data[rows[n]], shifts[shift[n]], masks[n], inputs[n]
+        for k in range(len(out)):
+            out[k] = (np.float32(note[k]) + offset[k] * size[n] - centre[k]) * mask[k]
+    return inputs
 
 
 def _recording_offsets(examples: Examples, groups: IntArray, classes: int) -> FloatArray:

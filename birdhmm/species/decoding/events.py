@@ -115,7 +115,9 @@ def _best_matches(songs: Songs, song: int, matcher: Matcher) -> tuple[Match, tup
     cells = first + songs.z[hmms, first : songs.cells[song, 2] + 1].argmax(axis=1)
     z = songs.z[hmms, cells]
     starts, shifts = starts_and_shifts(songs.matches.place[hmms, cells], cells, matcher.bank.shapes[hmms, 0])
-    extents = matcher.extents[hmms] + np.column_stack([starts, starts, shifts, shifts])
+    extents = np.array([hmm.extent for hmm in matcher.species[label]]) + np.column_stack(
+        [starts, starts, shifts, shifts]
+    )
     extents = extents[z >= min(z.max(), _NEARLY_BEST * z.max())]
     start, _, low, _ = np.clip(extents.min(axis=0), 0, [len(songs.snr) - 1, 0, SNR_BANDS - 1, 0]).tolist()
     _, end, _, high = np.clip(

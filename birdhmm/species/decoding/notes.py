@@ -17,6 +17,7 @@ from birdhmm.species.classifier.model import scores_of
 from birdhmm.species.decoding.scorer import Scorer, Scores
 from birdhmm.species.decoding.tracks import fitting_tracks, tempered_posteriors
 from birdhmm.species.model import Model
+from birdhmm.species.syllables.observations import observations
 from birdhmm.species.syllables.scores import TrackLikelihoods
 
 _HMM_POSTERIOR_FLOOR = 0.01  # so that no one track can rule a species out
@@ -67,7 +68,7 @@ class NoteEvidence:
         weighed = settings.classifier.hmm_weight or settings.decode.min_frame_score is not None
         if units or weighed or not model.calibration:
             tracks, which = np.unique(notes.track, return_inverse=True)
-            best, unit = self._likelihoods(window.tracks.sequences.take(tracks))
+            best, unit = self._likelihoods(observations(window.tracks, settings).take(tracks))
             fit = (best / window.tracks.lengths[tracks, None])[which]
             kept = fitting_tracks(fit, settings.decode)
             notes, unit = notes.take(kept), unit[which[kept]]
@@ -98,7 +99,7 @@ class NoteEvidence:
 
     def supporting_tracks(self, window: Window, species: int) -> tuple[BoolArray, IntArray]:
         """For each of a window's tracks: whether `species` scores best on it, and that species' best track HMM."""
-        best, unit = self._likelihoods(window.tracks.sequences)
+        best, unit = self._likelihoods(observations(window.tracks, self._settings))
         if self._model.calibration is None:
             return best.argmax(axis=1) == species, unit[:, species]
         scored = self.scored(window)

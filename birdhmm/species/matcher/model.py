@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, single
+from birdhmm.jit.vectors import paired
 
 STATE_SLICES = 6  # a state's nominal length; the next state may begin one slice sooner or later
 TAP_SLICES = 2  # slices overlap so much that a state need hold only every second one
 TAPS = STATE_SLICES // TAP_SLICES
 MAX_STATES = 16  # the search can follow no more slips than a cell has slices
 MAX_SHIFT = 2  # in bands, up or down
+EMPTY_ROWS = 2 * MAX_SHIFT + 1  # round a state's means in a bank: for every shift, and for bands to pair up
+MEAN_STEPS = 8192  # to a unit, when the search rounds means to 16 bits
 Z_RANGE = (-2, 10)  # z-scores are clipped to this in decoding, so that no one HMM decides a vote
 _STRONG_SHARE = 0.4  # of an HMM's highest mean: what counts as its sound
 
@@ -56,7 +59,7 @@ class PhraseHmm:
         """The means side by side, with shape (bands, slices)."""
         return np.hstack(list(self.means)).repeat(TAP_SLICES, axis=1)
 
-    @property
+    @cached_property
     def extent(self) -> tuple[int, int, int, int]:
         """The first and end slice, and the low and end band, of the sound itself."""
         strong = self.picture >= _STRONG_SHARE * self.means.max()
@@ -69,17 +72,20 @@ class Bank(NamedTuple):
 
     shapes: IntArray  # (HMMs, 3): states, bands and low band
     offsets: IntArray  # of each one's means
-    means: FloatArray  # each state has 2 * MAX_SHIFT rows of zeros above and below
+    means: IntArray  # each band's and the next one's, `paired`; a state has EMPTY_ROWS of zeros on either side
     slip_costs: FloatArray  # (HMMs, MAX_STATES, 2)
 
     @staticmethod
     def of(hmms: Sequence[PhraseHmm]) -> "Bank":
         """Stack these HMMs, in order."""
-        means, costs = [np.empty(0, np.float32)], np.zeros((len(hmms), MAX_STATES, 2), np.float32)
+        means, costs = [np.empty(0, np.int32)], np.zeros((len(hmms), MAX_STATES, 2), np.float32)
         for hmm, own in zip(hmms, costs, strict=True):
-            rows = np.zeros((hmm.states, hmm.bands + 4 * MAX_SHIFT, TAPS), np.float32)
-            rows[:, 2 * MAX_SHIFT : -2 * MAX_SHIFT], own[: hmm.states - 1] = hmm.means, hmm.slip_costs
-            means.append(rows.ravel())
+            rows = np.zeros((hmm.states, hmm.bands + 2 * EMPTY_ROWS + 1, TAPS), np.int32)
+            rows[:, EMPTY_ROWS:][:, : hmm.bands], own[: hmm.states - 1] = (
+                np.rint(hmm.means * MEAN_STEPS),
+                hmm.slip_costs,
+            )
+            means.append(paired(rows[:, :-1], rows[:, 1:]).ravel())
         shapes = np.array([(hmm.states, hmm.bands, hmm.low_band) for hmm in hmms], np.int64).reshape(-1, 3)
         return Bank(shapes, offsets_of([*map(len, means[1:])]), np.concatenate(means), costs)
 
@@ -117,11 +123,6 @@ class Matcher:
     @cached_property
     def _noise(self) -> FloatArray:
         return single([(hmm.noise_mean, hmm.noise_sd) for hmm in self.hmms]).reshape(-1, 2)
-
-    @cached_property
-    def extents(self) -> IntArray:
-        """Each HMM's `extent`."""
-        return np.array([hmm.extent for hmm in self.hmms], np.int64).reshape(-1, 4)
 
     @cached_property
     def agreement(self) -> FloatArray:

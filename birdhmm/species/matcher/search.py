@@ -8,8 +8,32 @@ import numpy as np
 from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, offsets_of
 from birdhmm.frontend.snr import SNR_BANDS, STEP_DB, Snr
 from birdhmm.jit.kernels import IMPOSSIBLE, inline, kernel
-from birdhmm.jit.vectors import LANES, Vector, aligned, greater, load, maximum, splat, sqrt, store
-from birdhmm.species.matcher.model import MAX_SHIFT, STATE_SLICES, TAP_SLICES, TAPS, Bank, PhraseHmm
+from birdhmm.jit.vectors import (
+    LANES,
+    Vector,
+    add_products,
+    aligned,
+    as_floats,
+    greater,
+    load,
+    maximum,
+    no_products,
+    paired,
+    splat,
+    sqrt,
+    store,
+    transpose,
+)
+from birdhmm.species.matcher.model import (
+    EMPTY_ROWS,
+    MAX_SHIFT,
+    MEAN_STEPS,
+    STATE_SLICES,
+    TAP_SLICES,
+    TAPS,
+    Bank,
+    PhraseHmm,
+)
 
 CELL_SLICES = LANES  # the search keeps the best match whose middle lies in each cell of time
 BLOCK_CELLS = 64  # searched at once, so that they stay in the cache
@@ -18,6 +42,7 @@ SHIFTS = 2 * MAX_SHIFT + 1
 PAD = 96  # slices either side of a block: half of the longest HMM, its drift, and the reach of the smoothing
 LEAST_VARIANCE = 0.02  # added for each value so that a patch of silence matches nothing
 _NATS = STEP_DB * np.log(10) / 10
+_CONTRAST_STEPS = 512  # to a nat, when it is rounded to 16 bits; a state's sum then stays within 32
 _BOX, _SUBTRACTED = 19, 0.5  # twice over, a box of 19 slices is close to a Gaussian with a deviation of 8
 
 
@@ -27,6 +52,7 @@ class Block(NamedTuple):
     contrast: FloatArray  # the SNR in nats, less half of its running mean, which takes out most of an echo
     sums: FloatArray  # of the contrast, over a state's taps and all lower bands
     squares: FloatArray
+    pairs: IntArray  # the contrast of each even band and the next, `paired`
 
 
 class Matches(NamedTuple):
@@ -54,7 +80,8 @@ def block_of(snr: Snr, first_cell: int, cells: int) -> Block:
     known = snr[max(0, first - _BOX) : first + width + _BOX]
     rows[max(0, _BOX - first) :][: len(known)] = known
     shape = SNR_BANDS + 2 * MAX_SHIFT + 1, width
-    block = Block(*(aligned(shape[0] * width).reshape(shape) for _ in Block._fields))
+    contrast, sums, squares = (aligned(shape[0] * width).reshape(shape) for _ in range(3))
+    block = Block(contrast, sums, squares, aligned(shape[0] // 2 * width).view(np.int32).reshape(-1, width))
     _prepare(rows, *block)
     return block
 
@@ -90,9 +117,9 @@ def search(snr: Snr, bank: Bank, wanted: BoolArray | None = None) -> Matches:
     wanted = np.ones(shape, bool) if wanted is None else wanted
     for first in range(0, shape[1], BLOCK_CELLS):
         own = wanted[:, first : first + BLOCK_CELLS]
-        hmms, edges = np.nonzero(np.diff(own, axis=1, prepend=False, append=False))
-        if len(hmms):
-            runs = np.column_stack([hmms[::2], edges[::2], edges[1::2]])
+        if len(hmms := np.flatnonzero(own.any(axis=1))):
+            rows, edges = np.nonzero(np.diff(own[hmms], axis=1, prepend=False, append=False))
+            runs = np.column_stack([hmms[rows[::2]], edges[::2], edges[1::2]])
             _search(block_of(snr, first, own.shape[1]), bank, runs, first, *found)
     return found
 
@@ -125,7 +152,7 @@ def align(contrast: FloatArray, hmm: PhraseHmm, start: int, shift: int) -> tuple
 
 
 @kernel
-def _prepare(rows: Snr, contrast: FloatArray, sums: FloatArray, squares: FloatArray) -> None:
+def _prepare(rows: Snr, contrast: FloatArray, sums: FloatArray, squares: FloatArray, pairs: IntArray) -> None:
     """Fill a Block. The running means are sums of integers, so no value depends on where its block begins."""
     width = contrast.shape[1]
     boxed, total = np.zeros((len(rows) - _BOX + 1, SNR_BANDS), np.int32), np.zeros(SNR_BANDS, np.int32)
@@ -148,11 +175,14 @@ def _prepare(rows: Snr, contrast: FloatArray, sums: FloatArray, squares: FloatAr
             for b in range(SNR_BANDS):
                 total[b] += entering[b]
                 out[b] = np.float32(here[b]) - np.float32(total[b]) * np.float32(_SUBTRACTED / _BOX**2)
+                out[b] *= np.float32(_NATS)
                 total[b] -= leaving[b]
-        for b in range(SNR_BANDS):
-            for lane in range(LANES):
-                value = tile[np.uint64(lane), np.uint64(b)] * np.float32(_NATS)
-                contrast[np.uint64(b + MAX_SHIFT), np.uint64(first + lane)] = value
+        for b in range(0, SNR_BANDS, LANES):
+            transpose(tile, b, SNR_BANDS, contrast, (b + MAX_SHIFT) * width + first, width)
+    for b in range(len(pairs)):
+        low, high, both = contrast[2 * b], contrast[2 * b + 1], pairs[b]
+        for t in range(width):
+            both[t] = paired(_rounded(low[t]), _rounded(high[t]))
     for b in range(len(contrast) - 1):
         for at in range(b * width, (b + 1) * width, LANES):
             plain, square = load(sums, at), load(squares, at)
@@ -164,13 +194,19 @@ def _prepare(rows: Snr, contrast: FloatArray, sums: FloatArray, squares: FloatAr
             store(squares, at + width, square)
 
 
+@inline
+def _rounded(contrast: float) -> np.int32:
+    """Half way up from a positive value, since a conversion truncates."""
+    return np.int32(np.int32(contrast * np.float32(_CONTRAST_STEPS) + np.float32(16384.5)) - 16384)
+
+
 @kernel
 def _search(block: Block, bank: Bank, runs: IntArray, block_cell: int, score: FloatArray, place: IntArray) -> None:
     """A run is an HMM, and its first and end cell within the block.
 
     Viterbi goes backwards through the states. A column is a start, had no state slipped, so a slip is one column.
     """
-    contrast, width = block.contrast, block.contrast.shape[1]
+    pairs, width, means = block.pairs, block.pairs.shape[1], bank.means
     stride = (BLOCK_CELLS + 3) * LANES
     norms, later, here = aligned(SHIFTS * stride), aligned((SHIFTS + 1) * stride), aligned((SHIFTS + 1) * stride)
     later[:] = here[:] = IMPOSSIBLE
@@ -179,24 +215,22 @@ def _search(block: Block, bank: Bank, runs: IntArray, block_cell: int, score: Fl
         h, first_cell, cells = runs[run, 0], block_cell + runs[run, 1], runs[run, 2] - runs[run, 1]
         states, bands, low_band = bank.shapes[h, 0], bank.shapes[h, 1], bank.shapes[h, 2]
         columns = (cells + 2) * LANES  # a cell to spare on either side, which no path can drift out of
-        origin = low_band * width + PAD + (runs[run, 1] - 1) * LANES - states * STATE_SLICES // 2
-        _norms(block, origin, states, bands, columns, stride, norms)
+        start = PAD + (runs[run, 1] - 1) * LANES - states * STATE_SLICES // 2
+        _norms(block, low_band * width + start, states, bands, columns, stride, norms)
+        odd = low_band % 2
         for s in range(states - 1, -1, -1):
-            means = bank.means[bank.offsets[h] + s * (bands + 4 * MAX_SHIFT) * TAPS :]
+            own = bank.offsets[h] + (s * (bands + 2 * EMPTY_ROWS) + 1 - odd) * TAPS
             step = later, norms, bank.slip_costs[h, s, 0], bank.slip_costs[h, s, 1], s == states - 1
             for n in range(0, columns, LANES):
-                a = b = c = d = e = splat(0)
-                for row in range(bands + 2 * MAX_SHIFT):  # a row of the spectrogram serves all five pitches
-                    at = origin + s * STATE_SLICES + n + row * width
-                    for j in range(TAPS):
-                        x, m = load(contrast, at + j * TAP_SLICES), row * TAPS + j
-                        a += x * means[np.uint64(m + 4 * TAPS)]
-                        b += x * means[np.uint64(m + 3 * TAPS)]
-                        c += x * means[np.uint64(m + 2 * TAPS)]
-                        d += x * means[np.uint64(m + TAPS)]
-                        e += x * means[np.uint64(m)]
-                for shift, total in enumerate((a, b, c, d, e)):
-                    store(here, shift * stride + n + LANES, total + _onward(shift * stride + n, *step))
+                sums = no_products(), no_products(), no_products(), no_products(), no_products()
+                for row in range((bands + 2 * MAX_SHIFT + odd + 1) // 2):  # the taps are written out, which is quicker
+                    at, mean = (low_band // 2 + row) * width + start + s * STATE_SLICES + n, own + 2 * row * TAPS
+                    sums = _add_tap(sums, pairs, at, means, mean)
+                    sums = _add_tap(sums, pairs, at + TAP_SLICES, means, mean + 1)
+                    sums = _add_tap(sums, pairs, at + 2 * TAP_SLICES, means, mean + 2)
+                for shift, total in enumerate(sums):
+                    fit = as_floats(total) * (1 / MEAN_STEPS / _CONTRAST_STEPS)
+                    store(here, shift * stride + n + LANES, fit + _onward(shift * stride + n, *step))
             later, here = here, later
         for cell in range(cells):
             top, top_shift = splat(IMPOSSIBLE), splat(0)
@@ -212,6 +246,18 @@ def _search(block: Block, bank: Bank, runs: IntArray, block_cell: int, score: Fl
                 lane = other if best[other] > best[lane] else lane
             score[h, first_cell + cell] = best[lane]
             place[h, first_cell + cell] = lane * SHIFTS + np.int64(best[LANES + lane])
+
+
+@inline
+def _add_tap(sums: tuple[Vector, ...], pairs: IntArray, at: int, means: IntArray, mean: int) -> tuple[Vector, ...]:
+    """Add one slice of two bands to the sums of all five pitches."""
+    return (
+        add_products(sums[0], pairs, at, means[np.uint64(mean + 4 * TAPS)]),
+        add_products(sums[1], pairs, at, means[np.uint64(mean + 3 * TAPS)]),
+        add_products(sums[2], pairs, at, means[np.uint64(mean + 2 * TAPS)]),
+        add_products(sums[3], pairs, at, means[np.uint64(mean + TAPS)]),
+        add_products(sums[4], pairs, at, means[np.uint64(mean)]),
+    )
 
 
 @inline

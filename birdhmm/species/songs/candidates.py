@@ -8,9 +8,10 @@ from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, single
 from birdhmm.core.config import Settings
 from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr
-from birdhmm.jit.kernels import IMPOSSIBLE, kernel
-from birdhmm.species.matcher.model import Z_RANGE, Matcher
-from birdhmm.species.matcher.search import CELL_SLICES, Matches, cells_in, search
+from birdhmm.jit.kernels import kernel
+from birdhmm.species.matcher.model import Matcher
+from birdhmm.species.matcher.passes import matched, matched_in_two_passes
+from birdhmm.species.matcher.search import CELL_SLICES, Matches, cells_in
 
 CELL_FRAMES = CELL_SLICES * SLICE_FRAMES  # a cell is the unit of time here: 0.256 s by default
 CLEAR_Z = 4  # a vote of this size is as much activity as a loud note that the classifier is sure of
@@ -55,14 +56,11 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
     activity = np.zeros((cells, species + 1), np.float32)
     np.maximum.at(activity, cell, shares)
 
-    everywhere = species <= decode.searched_species or settings.matcher.alone
-    wanted = None if everywhere else _proposed(shares, cell, cells, matcher, decode.searched_species)
-    matches = search(snr, matcher.bank, wanted)
-    searched = matches.score > IMPOSSIBLE
-    z = np.zeros_like(matches.score)
-    rows = np.flatnonzero(searched.any(axis=1))
-    z[rows] = np.clip(matcher.z_scores(matches.score[rows], rows), *Z_RANGE)
-    z *= searched
+    if species <= decode.searched_species or settings.matcher.alone:
+        matches, z = matched(snr, matcher, np.ones((len(matcher.hmms), cells), bool))
+    else:
+        matches, z = matched_in_two_passes(snr, matcher, _proposed(shares, cell, cells, decode.searched_species))
+    rows = np.flatnonzero(z.any(axis=1))
     hmm_species = np.repeat(np.arange(species), np.diff(matcher.offsets))
     activity, votes = single(activity.T), np.zeros((species, cells), np.float32)
     _add_votes(z, rows, hmm_species, matcher.weights, matcher.bank.shapes[:, 0], activity, votes)
@@ -80,8 +78,8 @@ def _note_weights(level_db: FloatArray, cell: IntArray, cells: int) -> FloatArra
     return single(10 ** ((level_db - near_db) * LEVEL_POWER / 20))
 
 
-def _proposed(shares: FloatArray, cell: IntArray, cells: int, matcher: Matcher, most: int) -> BoolArray:
-    """Where to search for each HMM, shape (HMMs, cells): where its species is among the classifier's `most` best."""
+def _proposed(shares: FloatArray, cell: IntArray, cells: int, most: int) -> BoolArray:
+    """Where to search for each species, shape (species, cells): where it is among the classifier's `most` best."""
     firsts = np.arange(0, cells, _PROPOSAL_CELLS)
     squares = shares[:, :-1] ** 2  # so that sure notes count most
     running = np.pad(np.cumsum(squares, axis=0, dtype=np.float64), ((1, 0), (0, 0)))
@@ -89,8 +87,7 @@ def _proposed(shares: FloatArray, cell: IntArray, cells: int, matcher: Matcher, 
     evidence = running[after] - running[before]
     ranked = np.sort(evidence, axis=1)
     least = np.maximum(np.maximum(ranked[:, -most], _PROPOSED_SHARE * ranked[:, -1]), _LEAST_EVIDENCE)
-    proposed = (evidence >= least[:, None]).T
-    return proposed.repeat(np.diff(matcher.offsets), axis=0).repeat(_PROPOSAL_CELLS, axis=1)[:, :cells]
+    return (evidence >= least[:, None]).T.repeat(_PROPOSAL_CELLS, axis=1)[:, :cells]
 
 
 @kernel

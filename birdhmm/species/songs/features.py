@@ -3,7 +3,7 @@
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray
-from birdhmm.jit.kernels import kernel
+from birdhmm.jit.kernels import IMPOSSIBLE, kernel
 from birdhmm.species.classifier.model import POOLED_FEATURES, NoteClassifier
 from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.songs.candidates import CLEAR_Z, Songs
@@ -107,5 +107,8 @@ def _votes(species: IntArray, cells: IntArray, z: FloatArray, offsets: IntArray,
     votes = np.zeros(len(species), np.float32)
     for song in range(len(species)):
         for h in range(offsets[species[song]], offsets[species[song] + 1]):
-            votes[song] += weights[h] * z[h, max(0, cells[song, 0] - 1) : cells[song, 2] + 1].max()
+            best = IMPOSSIBLE  # an array's `max` would make every process import scipy.linalg
+            for value in z[h, max(0, cells[song, 0] - 1) : cells[song, 2] + 1]:
+                best = max(best, value)
+            votes[song] += weights[h] * best
     return votes

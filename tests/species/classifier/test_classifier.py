@@ -11,9 +11,9 @@ SETTINGS = load_settings()
 @pytest.mark.parametrize(("steps", "rows", "pooled"), [(16, 12, 2), (5, 5, 1), (128, 16, 3), (48, 8, 6)])
 def test_patches_equal_plain_slices(steps, rows, pooled):
     level = np.random.default_rng(0).random((300, 128), np.float32)
-    step, band, out = np.array([70, 200]), np.array([32, 95]), np.empty((steps, rows, 2), np.float32)
+    step, band, out = np.arange(70, 198, 4), np.arange(32, 96, 2), np.empty((steps, rows, 32), np.float32)
     features._patches(level, step, band, pooled, out)
-    for n in range(2):
+    for n in range(32):
         plain = level[step[n] - steps // 2 :][:steps, band[n] - rows * pooled // 2 :][:, : rows * pooled]
         np.testing.assert_allclose(out[..., n], plain.reshape(steps, rows, pooled).mean(axis=2), rtol=1e-5)
 
@@ -24,7 +24,7 @@ def test_modulations_equal_a_plain_two_dimensional_fft():
     by_rate, by_scale = features._transform(64, 10)[1], features._transform(32, 6)[1]
     rising, falling = (by_rate @ size[:, sign * np.arange(17)] @ by_scale.T for sign in (-1, 1))
     pooled = np.hstack([rising, falling[:, 1:]]).ravel()
-    found = features._modulations(patch[..., None].copy(), 10, 6)[:, 0]
+    found = features._modulations(patch[..., None].repeat(16, axis=2), 10, 6)[:, 0]
     np.testing.assert_allclose(found, np.log(pooled / pooled[0] + 0.003) / 3 + 1, atol=1e-4)
 
 

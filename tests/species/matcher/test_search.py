@@ -4,10 +4,21 @@ import numpy as np
 import pytest
 
 from birdhmm.frontend.snr import SNR_BANDS, STEP_DB
-from birdhmm.species.matcher.model import MAX_STATES, STATE_SLICES, TAP_SLICES, TAPS, Bank, PhraseHmm, standardised
+from birdhmm.species.matcher.model import (
+    MAX_STATES,
+    STATE_SLICES,
+    TAP_SLICES,
+    TAPS,
+    Bank,
+    Matcher,
+    PhraseHmm,
+    standardised,
+)
+from birdhmm.species.matcher.passes import matched, matched_in_two_passes
 from birdhmm.species.matcher.search import CELL_SLICES, LEAST_VARIANCE, align, contrast_of, search, starts_and_shifts
 
 EDGE = 200
+ROUNDING = 5e-4  # of a score, as the search multiplies 16-bit integers
 
 
 def random_hmm(rng, states, bands, low_band):
@@ -50,9 +61,9 @@ def test_the_search_finds_the_best_of_all_starts_pitches_and_paths(states, bands
     for cell in range(3):
         starts = range(cell * CELL_SLICES - hmm.slices // 2, (cell + 1) * CELL_SLICES - hmm.slices // 2)
         scores = {place: best_of_all_paths(contrast, hmm, *place) for place in product(starts, range(-2, 3))}
-        assert found.score[1, cell] == pytest.approx(max(scores.values()), abs=1e-4)
+        assert found.score[1, cell] == pytest.approx(max(scores.values()), abs=ROUNDING)
         place = tuple(map(int, starts_and_shifts(found.place[1, cell], cell, states)))
-        assert scores[place] == pytest.approx(max(scores.values()), abs=1e-4)
+        assert scores[place] == pytest.approx(max(scores.values()), abs=ROUNDING)
 
 
 def test_a_score_does_not_depend_on_blocks_or_on_what_else_is_searched():
@@ -80,3 +91,20 @@ def test_a_stretched_copy_at_another_pitch_is_found_and_aligned():
     start, shift = map(int, starts_and_shifts(found.place[0, cell], cell, 6))
     assert (start, shift) == (pytest.approx(100, abs=1), 2)
     np.testing.assert_array_equal(align(contrast_of(snr), hmm, 100, shift)[0], starts)
+
+
+def test_the_second_pass_is_exact_near_a_fair_match_and_is_spared_elsewhere():
+    rng = np.random.default_rng(0)
+    pattern, snr = (rng.random((3, 20, TAPS)) < 0.3) * 90, rng.integers(0, 20, (640, SNR_BANDS)).astype(np.uint8)
+    snr[320 : 320 + 3 * STATE_SLICES : TAP_SLICES, 40:60] += np.hstack(list(pattern)).T.astype(np.uint8)
+    like = [standardised(pattern + rng.normal(0, 10, pattern.shape)) for _ in range(6)]
+    matcher = Matcher([[PhraseHmm(means, np.zeros((2, 2), np.float32), 40, 0, 0.0, 0.3, 0.1) for means in like]] * 2)
+    proposed = np.array([[True], [False]]).repeat(40, axis=1)
+    (matches, z), (_, exact) = (
+        matched_in_two_passes(snr, matcher, proposed),
+        matched(snr, matcher, np.ones((12, 40), bool)),
+    )
+    np.testing.assert_array_equal(z[:6, 18:23], exact[:6, 18:23])
+    assert z[:6, 20].min() > 4
+    assert (matches.score[:6, :12] > -1).all(axis=1).tolist() == [True] * 4 + [False] * 2
+    assert not z[6:].any()
