@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable
+from functools import lru_cache
 
 UNKNOWN = "unknown"
 BACKGROUND = "background"  # the label of training recordings that hold none of the species
@@ -11,6 +12,7 @@ _BACKGROUND_NAMES = frozenset({BACKGROUND, "noise", "other", "silence", "nocall"
 _MISSING_VALUES = frozenset({"", "none", "nan", "na", "n/a", "#n/a", "<na>", "null"})  # of Python, R and spreadsheets
 
 
+@lru_cache(maxsize=4096)  # a table repeats a few labels in every row
 def label_key(label: str) -> str:
     """A label's canonical form, which ignores case, spacing, `_` for a space, and how accents are encoded."""
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").casefold().split())

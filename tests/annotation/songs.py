@@ -37,7 +37,7 @@ def write_marks(path, marks):
 
 def marks_in(table):
     """The marks in rows of annotate's results."""
-    return [(float(row["start_s"]), float(row["end_s"]), row["label"].lstrip("'")) for row in table]
+    return [(float(row["start_s"]), float(row["end_s"]), row["label"]) for row in table]
 
 
 def assert_same(found, marks, tolerance_s=0.012):

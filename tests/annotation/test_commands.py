@@ -83,8 +83,8 @@ def test_scores_that_were_worked_out_by_hand(tmp_path):
 
 
 def test_the_transitions_and_the_repertoire_count_what_was_sung(annotator, results):
-    matrix = {row.pop("label").lstrip("'"): row for row in rows(birdhmm("export", annotator).out)}
-    assert {name.lstrip("'"): n for name, n in matrix["0"].items() if n != "0"} == {"0": "9", "-": "9"}
+    matrix = {row.pop("label"): row for row in rows(birdhmm("export", annotator).out)}
+    assert {name: n for name, n in matrix["0"].items() if n != "0"} == {"0": "9", "-": "9"}
     assert (matrix["(pause)"]["a"], matrix["NA"]["a"], matrix["NA"]["(pause)"]) == ("3", "6", "3")
     types = {row["label"]: row for row in rows(birdhmm("export", results, "--format", "repertoire").out)}
     assert [types["a"][name] for name in ("count", "next", "entropy_bits")] == ["6", "A", "0.0"]

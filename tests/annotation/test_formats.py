@@ -110,7 +110,7 @@ def test_exports_are_read_back_by_birdhmm_and_by_crowsetta(songs, results, tmp_p
             reader = {"audacity": formats.seq.AudSeq, "textgrid": formats.seq.TextGrid, "csv": formats.seq.SimpleSeq}
             own = reader[form].from_file(path).to_seq(round_times=False)
             found += zip(own.onsets_s, own.offsets_s, own.labels, strict=True)
-    assert_same([(a, b, label.lstrip("'")) for a, b, label in found], marks, 1e-6)
+    assert_same(found, marks, 1e-6)
 
 
 def test_a_corrected_export_counts_and_an_unedited_one_gives_way_to_a_persons_marks(songs, results, tmp_path):

@@ -31,7 +31,7 @@ RESULT_TABLES = {
 # Any other, such as a verdict, is a person's work.
 _USUAL_COLUMN = re.compile(
     r"zone|audio_channel|selection_(low|high)_hz|hmm|match_z|example_(path|start_s)|score[ _].*"
-    r"|site|recording_(start|end)_s|gaps_s|top",
+    r"|site|recording_(start|end)_s|gaps_s|top|confidence_.*",
     re.DOTALL,
 )
 # The first bytes of the outputs that only summarise other files. These are recognised without a receipt.
@@ -129,7 +129,9 @@ def shard_of(path: Path) -> str:
 def _protected(path: Path, claim: Claim) -> str:
     """Why this output may not replace the file, or empty if it may."""
     if held := archive_kind(path):
-        name = {"model": "calibrated model", "hmms": "model"}.get(held, f"{held} archive")
+        name = {"model": "calibrated model", "hmms": "model", "annotator": "song annotator"}.get(
+            held, f"{held} archive"
+        )
         return "" if claim.kind == held or (claim.kind, held) == ("model", "hmms") else f"holds a {name}"
     if (added := _added_columns(path)) is not None:
         theirs = [name for name in added if name not in claim.columns]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from birdhmm.io.tables.stretches import STRETCH_COLUMNS
+from birdhmm.io.tables.stretches import STRETCH_COLUMNS, stretch_cells
 from birdhmm.io.tables.text import write_table
 from birdhmm.sources.activity import RatedStretch
 
@@ -14,7 +14,7 @@ def write_enumeration(
     """Write pairs of a file's path and its stretches. `rated` names the sources of the stretches' confidences."""
     rows = (
         (
-            *(name, round(part.start_s, 4), round(part.end_s, 4), len(part.sources), "+".join(part.sources)),
+            *stretch_cells(name, part),
             *(f"{confidence:.3f}" for confidence in part.confidences),
         )
         for name, stretches in files

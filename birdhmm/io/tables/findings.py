@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from birdhmm.core.errors import InputError
@@ -46,7 +46,7 @@ class Finding:
         cells = self.row.cells
         return not (cells.get(GUESS) or cells.get("high_hz")) and label_key(cells["species"]) in ("", UNKNOWN)
 
-    @property
+    @cached_property
     def span_s(self) -> tuple[float, float]:
         """Its start and end in the file. The end is infinite for the end of the file."""
         start_s, end_s = OWN_TIMES.stretch(self.row)

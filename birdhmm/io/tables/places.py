@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from birdhmm.core.errors import InputError
@@ -38,7 +39,8 @@ class TimeColumns:
 
     def times_s(self, row: Row) -> tuple[float | None, float | None]:
         """A row's start and end in seconds, each None if it is not given."""
-        start_s, end_s, duration_s = (_seconds(row, name) for name in (self.start, self.end, self.duration))
+        start_s, end_s = _seconds(row, self.start), _seconds(row, self.end)
+        duration_s = _seconds(row, self.duration) if self.duration else None
         return start_s, end_s if duration_s is None else round((start_s or 0) + duration_s, 9)
 
     def stretch(self, row: Row) -> tuple[float, float | None]:
@@ -58,7 +60,7 @@ def named_times(columns: Sequence[str], source: object) -> TimeColumns:
     """The time columns among these names. Raises InputError, naming `source`, if two could be the same time."""
 
     def named(pattern: re.Pattern[str], own: str = "") -> str:
-        found = [own] if own in columns else [name for name in columns if pattern.fullmatch(_letters(name))]
+        found = [own] if own and own in columns else [name for name in columns if pattern.fullmatch(_letters(name))]
         if len(found) > 1:
             raise InputError(f"{source}: {' and '.join(found)} could give the same time; rename one of them")
         return "".join(found)
@@ -127,4 +129,9 @@ def _seconds(row: Row, column: str) -> float | None:
         )
     if (value := number_in(row, column)) is None:
         return None
-    return value / 1000 if re.search(f"({_MILLISECONDS})$", _letters(column)) else value
+    return value / 1000 if _in_milliseconds(column) else value
+
+
+@cache
+def _in_milliseconds(column: str) -> bool:
+    return bool(re.search(f"({_MILLISECONDS})$", _letters(column)))

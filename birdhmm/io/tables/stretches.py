@@ -28,13 +28,13 @@ class SourceTable:
 
 
 def write_stretches(path: Path | None, files: Iterable[tuple[str, Sequence[Stretch]]]) -> None:
-    """Write pairs of a file's path and its stretches, with the sources of a stretch joined by `+`."""
-    rows = (
-        (name, round(part.start_s, 4), round(part.end_s, 4), len(part.sources), "+".join(part.sources))
-        for name, stretches in files
-        for part in stretches
-    )
-    write_table(path, STRETCH_COLUMNS, rows)
+    """Write pairs of a file's path and its stretches."""
+    write_table(path, STRETCH_COLUMNS, (stretch_cells(name, part) for name, stretches in files for part in stretches))
+
+
+def stretch_cells(name: str, part: Stretch) -> tuple[object, ...]:
+    """The cells of STRETCH_COLUMNS, with the sources joined by `+`."""
+    return name, round(part.start_s, 4), round(part.end_s, 4), len(part.sources), "+".join(part.sources)
 
 
 def read_stretches(path: Path, base: Path, selection: Selection, *, species: bool = False) -> SourceTable:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -24,6 +25,7 @@ _NEGATIVE = re.compile(r"-\d+\.\d+")
 _NAME_COLUMNS = frozenset(
     {"path", "species", "class", "label", "best_guess", "sources", "id", "utterance", "annotation", "exported_as"}
 )
+_BREAK = re.compile(r"[\t\r\n]")
 _MAX_NUMBER = 1e9  # beyond any time in seconds or frequency in Hz
 _ONE_MARK = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # such as 5,500: decimals or thousands?
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")  # as 1.234.567,8
@@ -47,6 +49,7 @@ class Table:
     headings: list[str]  # the columns as the file spells them
 
 
+@lru_cache(maxsize=256)
 def column_key(name: str) -> str:
     """The normal form of a column's name: `Path`, ` Species ` and `Start s` become path, species and start_s."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -142,7 +145,8 @@ def _open_table(path: Path, key_column: str, *, plain_tabs: bool) -> tuple[list[
                     return
             except csv.Error as error:
                 raise InputError(f"{where}: not valid CSV; check the quotes ({error})") from None
-            yield where, [_from_cell(cell.strip()) for cell in raw]
+            cells = [*map(str.strip, raw)]
+            yield where, [*map(_from_cell, cells)] if "'" in "".join(cells) else cells
 
     def rows() -> Iterator[Row]:
         for where, cells in remaining:
@@ -150,13 +154,16 @@ def _open_table(path: Path, key_column: str, *, plain_tabs: bool) -> tuple[list[
                 advice = "remove the extra tab" if plain else f"put quotes round text with {delimiter!r}"
                 raise InputError(f"{where}: more cells than the header; {advice}")
             if any(cells) and (column_key(cells[0]) != header[0] or list(map(column_key, cells)) != header):
-                named = dict(zip(header, cells, strict=False))
-                yield Row(where, {name: named.get(name, "") for name in columns}, decimal)
+                named = blank.copy()
+                named.update(zip(header, cells, strict=False))
+                named.pop("", None)
+                yield Row(where, named, decimal)
 
     remaining = records()
     first, names = next(remaining)
     header = list(map(column_key, names))
     columns = [name for name in header if name]
+    blank = dict.fromkeys(columns, "")
     if twice := [name for name, count in Counter(columns).items() if count > 1]:
         raise InputError(f"{first}: two columns are named {twice[0]}")
     if key_column not in columns:
@@ -198,13 +205,19 @@ def _write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[ob
         [_to_cell(value, is_name=number in named) for number, value in enumerate(row)] for row in chain([columns], rows)
     )
     if delimiter == "\t":
-        file.writelines("\t".join(re.sub(r"[\t\r\n]", " ", str(cell)) for cell in line) + "\n" for line in lines)
+        file.writelines("\t".join(_BREAK.sub(" ", str(cell)) for cell in line) + "\n" for line in lines)
     else:
         csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(lines)
 
 
 def _to_cell(value: object, *, is_name: bool) -> object:
-    if isinstance(value, str) and _FORMULA.match(value) and (is_name or not _NEGATIVE.fullmatch(value)):
+    """A lone dash is no formula, and is a common label for a stray syllable."""
+    if (
+        isinstance(value, str)
+        and value != "-"
+        and _FORMULA.match(value)
+        and (is_name or not _NEGATIVE.fullmatch(value))
+    ):
         return f"'{value}"
     return value
 
