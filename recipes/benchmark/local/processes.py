@@ -1,4 +1,4 @@
-"""Whole processes, start-up included, beside other programs' times: processes.py [BIRDNET]."""
+"""Whole processes, start-up included, beside the least that their work could take."""
 
 import subprocess
 import sys
@@ -13,7 +13,6 @@ from birdhmm.core.config import load_settings
 HERE, HOUR, FILES = Path(__file__).parent, "audio/hour.wav", "audio/last-fold.csv"
 START_UP_ROUNDS = 9  # more than for the rest, since these runs are short
 GMM_S = 300  # of audio for method B, which is slow
-birdnet = "".join(sys.argv[1:])
 results = Results()
 rows: list[tuple[str, ...]] = []
 
@@ -40,28 +39,13 @@ def add(name: str, work: str, measure: str, above: list[float], below: list[floa
     rows.append((work, measure, ratio(results, name, measure.replace(" ", "_"), above, below)))
 
 
-def real_time(name: str, work: str, seconds: list[float], audio_s: float = 3600) -> None:
+def real_time(name: str, work: str, seconds: list[float], audio_s: float) -> None:
     """Add a row with the speed as a multiple of real time."""
     add(name, work, "times real time", [audio_s] * len(seconds), seconds)
 
 
-def against_birdnet(name: str, title: str) -> None:
-    """Add the rows for an hour of audio, with BirdNET's if its model was given."""
-    path = f"audio/{name}.wav"
-    theirs = [process(sys.executable, HERE / "run_birdnet.py", birdnet, path, "birdnet.txt")] if birdnet else []
-    ours, *others = rounds(decode(path), *theirs)
-    real_time(name, f"`decode --events`, an hour of {title}", ours)
-    for seconds in others:
-        real_time(f"{name}-birdnet", "BirdNET 2.4 on the same", seconds)
-        add(name, "`decode --events`", "times as fast as BirdNET", seconds, ours)
-
-
 for preset in ("default", "paper"):  # compiles the kernels, if this is their first use
     process(BIRDHMM, "decode", f"{preset}.h5", "audio/clip.wav")()
-decode(HOUR)()
-against_birdnet("hour", "the corpus")
-if Path("audio/soundscapes.wav").exists():
-    against_birdnet("soundscapes", "soundscapes")
 for name, title, source in (("one-file", "that hour in one file", HOUR), ("files", "the last fold's files", FILES)):
     if len(CPUS) > 1:
         one, two = rounds(decode(source), decode(source, 2))
@@ -87,14 +71,11 @@ bare, helping, clip = rounds(*starts, count=START_UP_ROUNDS)
 add("help", "`birdhmm --help`", "times importing numpy", helping, bare)
 add("clip", "`decode` of a 10 s clip", "times importing numpy", clip, bare)
 
-process(BIRDHMM, "enumerate", "network.h5", "audio/clip.wav")()
+process(BIRDHMM, "enumerate", "gmm.h5", "audio/clip.wav")()
 Path("minutes.csv").write_text(f"path,end_s\n{HOUR},{GMM_S}\n")
-network, gmm = rounds(
-    *(process(BIRDHMM, "enumerate", *pair) for pair in (("network.h5", HOUR), ("gmm.h5", "minutes.csv")))
-)
-real_time("enumerate", "`enumerate`, five classes", network)
-real_time("enumerate-gmm", "the same by method B, on five minutes", gmm, GMM_S)
+[gmm] = rounds(process(BIRDHMM, "enumerate", "gmm.h5", "minutes.csv"))
+real_time("enumerate-gmm", "`enumerate` by method B, on five minutes", gmm, GMM_S)
 
 table = markdown(("work", "measure", "figure"), rows)
-write_page("processes.md", "## Whole processes", table, "" if birdnet else "BirdNET was not run: see `--birdnet`.")
+write_page("processes.md", "## Other processes", table)
 results.write("processes.csv")

@@ -1,7 +1,4 @@
-"""How much longer review takes to open 100,000 candidates than 100, as whole processes.
-
-Usage: python recipes/benchmark/local/review_speed.py
-"""
+"""Each action of review, on 100 candidates and on 100,000."""
 
 import json
 import statistics
@@ -15,6 +12,8 @@ from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
+from tables import Results, markdown, write_page
+from timing import ratio
 
 from birdhmm.io.audio.wav import write_wav
 from birdhmm.io.tables.text import write_table
@@ -23,7 +22,7 @@ from birdhmm.stages.result_tables import Events
 SIZES, ROUNDS = (100, 100_000), 3
 A_FILE, SITES, SPECIES = 50, 20, 10
 FILE_S, RATE_HZ = 60, 24_000
-MOMENTS = ("the first page's candidates", "and its 12 spectrograms and sounds", "saving one verdict")
+QUEUES = ("uncertain", "daily", "random")
 
 
 def write_events(folder: Path, count: int) -> Path:
@@ -55,28 +54,39 @@ def write_events(folder: Path, count: int) -> Path:
     return folder / "events.csv"
 
 
-def seconds_to_open(events: Path) -> tuple[float, float, float]:
-    """The time of each of MOMENTS, with the requests that the page makes. The first two count from the start."""
+def seconds_of_actions(events: Path) -> dict[str, float]:
+    """The time of each action in turn, by the requests that the page makes."""
     verdicts, opener = events.with_name("verdicts.csv"), build_opener(ProxyHandler({}))
     verdicts.unlink(missing_ok=True)
     command = [sys.executable, "-m", "birdhmm", "review", str(events), "-o", str(verdicts), "--no-browser", "--port=0"]
-    start = time.perf_counter()
+    ends = {"": time.perf_counter()}
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             address = next(iter(server.stdout or ())).strip()
 
             def ask(path: str, body: object = None) -> Any:
-                data = json.dumps(body).encode() if body else None
+                data = json.dumps(body).encode() if body is not None else None
                 with opener.open(Request(f"{address}api/{path}", data, {"Content-Type": "application/json"})) as answer:
                     return json.load(answer)
 
             table = ask("overview")["results"]["id"]
-            items, listed = ask(f"{table}/page")["items"], time.perf_counter()
+            items = ask(f"{table}/page")["items"]
+            ends["from the command to the first page"] = time.perf_counter()
             if not all("picture" in ask(f"{table}/clip/{item['row']}") for item in items):
                 sys.exit("error: a candidate has no spectrogram")
-            shown = time.perf_counter()
-            ask(f"{table}/verdicts", {"answers": [{"row": items[0]["row"], "verdict": "yes"}]})
-            return listed - start, shown - start, time.perf_counter() - shown
+            ends["its 12 spectrograms and sounds"] = time.perf_counter()
+            answers = [{"row": item["row"], "verdict": "yes"} for item in items]
+            actions: dict[str, tuple[str, object]] = {
+                "a verdict": (f"{table}/verdicts", {"answers": answers[:1]}),
+                "accepting a page": (f"{table}/verdicts", {"answers": answers[1:]}),
+                "undo": ("undo/1", {}),
+                **{f"opening the {queue} queue": (f"{table}/page?queue={queue}", None) for queue in QUEUES},
+                "precision": (f"{table}/precision", None),
+            }
+            for action, request in actions.items():
+                ask(*request)
+                ends[action] = time.perf_counter()
+            return dict(zip([*ends][1:], np.diff([*ends.values()]).tolist(), strict=True))
         finally:
             server.terminate()
 
@@ -84,11 +94,15 @@ def seconds_to_open(events: Path) -> tuple[float, float, float]:
 def main() -> None:
     with TemporaryDirectory() as scratch:
         tables = [write_events(Path(scratch, str(size)), size) for size in SIZES]
-        seconds = np.array([[seconds_to_open(table) for table in tables] for _ in range(ROUNDS)])
-    for moment, (few, many) in zip(MOMENTS, seconds.T, strict=True):
-        times = f"{statistics.median(few):.3f} s for {SIZES[0]}, {statistics.median(many):.3f} s for {SIZES[1]:,}"
-        ratios = many / few
-        print(f"{moment}: {times}; ratio {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+        runs = [[seconds_of_actions(table) for table in tables] for _ in range(ROUNDS)]
+    results, rows = Results(), []
+    for action in runs[0][0]:
+        few, many = ([own[action] for own in size] for size in zip(*runs, strict=True))
+        medians = (f"{1000 * statistics.median(seconds):.0f}" for seconds in (few, many))
+        rows.append((action, *medians, ratio(results, f"review: {action}", "time_ratio", many, few)))
+    header = ("action", f"ms with {SIZES[0]} candidates", f"with {SIZES[1]:,}", "times as long")
+    write_page("review_speed.md", "## Review", "On synthetic events, with no model.", markdown(header, rows))
+    results.write("review_speed.csv")
 
 
 if __name__ == "__main__":
