@@ -42,7 +42,7 @@ _SHARED: dict[str, Decorator] = {
         "--config",
         multiple=True,
         metavar="FILE",
-        help="A preset (default, paper) or a YAML file; later ones add to it.",
+        help="A preset (default, paper, extended) or a YAML file; later ones add to it.",
     ),
     "overrides": click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."),
     "where": click.option(

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from birdhmm.cli.options import PATH, SELECTION, Number, Shared, as_json, output_table, shared_options
-from birdhmm.cli.syllable_text import syllables_text
-from birdhmm.cli.text import events_text, sources_text, species_text, verdicts_text
+from birdhmm.cli.text import events_text, sources_text, species_text, syllables_text, verdicts_text
 from birdhmm.core.errors import InputError, UsageError
 
 DEFAULT_PRECISION = 0.9

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 _SHOWN_CONFUSIONS = 10  # --json has them all
+_FIGURE = "{value:.1f}% (95% interval {low:.1f} to {high:.1f}"
 _CONFIDENCE_STEPS = [tenths / 10 for tenths in range(9, -1, -1)]
 _VERDICT_COUNTS = ("species", "yes", "no", "unsure", "sampled")
 _PRECISION = ("precision %", "95% interval")
@@ -144,6 +145,30 @@ def _coverage(report: dict[str, Any], count_missing: bool) -> list[str]:
 
 def _percent(part: int, whole: int) -> str:
     return f"{100 * part / whole:.0f}" if whole else "-"
+
+
+def syllables_text(report: dict[str, Any], count_missing: bool) -> str:
+    """The result of `score_syllables`: each type, confusions, the error rate, boundaries and the V-measure."""
+    types = [
+        (
+            row["label"],
+            row["n"],
+            row["correct"],
+            *(_percent(row["correct"], row[whole]) for whole in ("n", "found")),
+            row["extra"],
+        )
+        for row in report["types"]
+    ]
+    parts = [_table(("label", "n", "correct", "recall %", "precision %", "extra"), types)]
+    if mistakes := [(row["truth"], row["guess"] or "(missed)", row["n"]) for row in report["confusions"]]:
+        parts.append(_table(("commonest confusions", "taken for", "n"), mistakes[:_SHOWN_CONFUSIONS], text_columns=2))
+    lines = [f"syllable error {_FIGURE}; {{errors}} in {{n}})".format(**report["syllable_error"])]
+    lines.append("syllables missed: {missed}; found where none is marked: {extra}".format(**report))
+    for name in ("onsets", "offsets"):
+        median = "" if (ms := report[name]["median_error_ms"]) is None else f"; median error {ms:.1f} ms"
+        lines.append(f"{name} within {1000 * report['tolerance_s']:g} ms {_FIGURE.format(**report[name])}){median}")
+    lines.append(f"V-measure {_FIGURE.format(**report['v_measure'])})")
+    return "\n\n".join([*parts, "\n".join([*lines, *_coverage(report, count_missing)])])
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]], *, text_columns: int = 1) -> str:

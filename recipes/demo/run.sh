@@ -50,10 +50,10 @@ if stage 6 "Count and name the sources in mixtures of synthetic sounds"; then
   run_jobs 1 simulate/sounds "$utils/simulate.sh" --sounds -o sounds.csv
   run_jobs 1 simulate/scene "$utils/simulate.sh" sounds.csv --where split=test --sequence bird,dog,cricket \
     --mixtures 1 -o scene.csv
-  run_jobs 1 train-sources birdhmm train-sources sounds.csv --where split=train --set sources.mixtures=1500 \
+  run_jobs 1 train-sources birdhmm train-sources sounds.csv --where split=train --set sources.mixtures=1000 \
     -o sources.h5
   run_jobs 1 enumerate birdhmm enumerate sources.h5 scene.csv -o enumerated.csv
-  cut -d, -f2- enumerated.csv
+  cut -d, -f2-5 enumerated.csv
   run_now birdhmm plot scene/mixture-0001.wav scene/activity.csv enumerated.csv --kind sources -o sources.png
   echo "The truth is bird, then bird + dog, then bird + dog + cricket. The picture is $exp/sources.png"
   echo

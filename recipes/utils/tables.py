@@ -26,11 +26,12 @@ def read_rows(path: str | Path) -> list[dict[str, str]]:
 
 
 def write_rows(path: str | Path, rows: Sequence[Mapping[str, str]]) -> None:
-    """Write a CSV table with the columns of the first row."""
-    with open(path, "w", encoding="utf-8", newline="") as file:
+    """Write a CSV table with the columns of the first row. It is renamed into place, by which a task shows its work."""
+    with open(part := Path(f"{path}.part"), "w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
+    part.replace(path)
 
 
 def resampled(measure: Callable[[list[Any]], float], groups: Sequence[Sequence[Any]]) -> dict[str, float]:

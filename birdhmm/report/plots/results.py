@@ -9,10 +9,7 @@ from matplotlib.figure import Figure
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.eval.accuracy import Trial, accuracy
-from birdhmm.report.plots import new_figure, plain
-
-_MAX_SIDE_IN = 40  # of the confusion matrix, however many species it has
-_DARK_PERCENT = 60  # a darker cell gets white text
+from birdhmm.report.plots import counts_figure, new_figure, plain
 
 
 def confusion_figure(trials: Sequence[Trial]) -> Figure:
@@ -21,16 +18,7 @@ def confusion_figure(trials: Sequence[Trial]) -> Figure:
     truths = sorted({trial.truth for trial in trials})
     guesses = truths + sorted({trial.guess for trial in trials} - set(truths))
     table = np.array([[counts[truth, guess] for guess in guesses] for truth in truths])
-    shares = 100 * table / table.sum(axis=1, keepdims=True)
-    side = min(_MAX_SIDE_IN, 4 + 0.25 * len(guesses))
-    figure = new_figure(side + 1, side)
-    axes = figure.subplots()
-    figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=100), label="Share of the row (%)", shrink=0.6)
-    for row, column in zip(*np.nonzero(table), strict=True):
-        colour = "white" if shares[row, column] > _DARK_PERCENT else "black"
-        axes.text(column, row, table[row, column], ha="center", va="center", fontsize=7, color=colour)
-    axes.set_xticks(range(len(guesses)), [plain(name) or "(no decision)" for name in guesses], rotation=90, fontsize=8)
-    axes.set_yticks(range(len(truths)), [plain(name) for name in truths], fontsize=8)
+    figure, axes = counts_figure(table, truths, [name or "(no decision)" for name in guesses])
     axes.set(xlabel="Answer", ylabel="Truth", title=f"Accuracy {accuracy(trials).value:.1f}%, n = {len(trials)}")
     return figure
 
