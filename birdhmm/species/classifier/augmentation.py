@@ -69,7 +69,7 @@ def _stretched(power: FloatArray, tempo: float) -> FloatArray:
     """Played `tempo` times as fast, by linear interpolation between frames."""
     out = np.empty((max(0, math.ceil((len(power) - 0.999) / tempo)), BANDS), np.float32)
     for t in range(len(out)):
-        before = np.int64(t * tempo)
+        before = int(t * tempo)
         share, after = np.float32(t * tempo - before), min(before + 1, len(power) - 1)
         for b in range(0, BANDS, LANES):
             store(

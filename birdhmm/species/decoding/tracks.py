@@ -35,7 +35,8 @@ class TrackScorer(Scorer[TrackSums]):
         tracks = window.own_tracks(self.settings.track.min_frames)
         observed, decode = observations(tracks, self.settings), self.settings.decode
         if decode.track_score == "best":
-            scores = fit = self._likelihoods(observed)[0] / observed.lengths[:, None]
+            fit: FloatArray = self._likelihoods(observed)[0] / observed.lengths[:, None]
+            scores = fit
             weights: FloatArray = tracks.lengths.astype(np.float64)
         else:
             fit = self._likelihoods.mixed(observed)

@@ -14,7 +14,7 @@ samples, rate = soundfile.read(sys.argv[1], dtype="float32", frames=48_000 * int
 getattr(birdhmm.load(sys.argv[3]), sys.argv[4])(samples, rate)
 """
 ROWS, STRETCHES, SECONDS = 10_000, 120, 180  # of the small inputs
-rows = []
+rows: list[tuple[str, ...]] = []
 
 
 def prepare(times: int) -> None:

@@ -58,9 +58,10 @@ def rounds_table() -> str:
         rows.append([folder.name.rpartition("-")[0], *(f"{score:.2f}" for score in own), *precisions])
     means = (resampled(mean, [[own[rounds]] for own in scores]) for rounds in range(3))
     cells = [results.add("default", "review", f"{k} rounds", "ap", figure, digits=2) for k, figure in enumerate(means)]
-    for name, lists in zip(("first threshold", "threshold"), zip(*above, strict=True), strict=True):
-        pooled = resampled(mean, [*filter(None, lists)]) if any(lists) else None
-        cells.append(results.add("default", "review", name, "precision", pooled))
+    for name, tasks in zip(("first threshold", "threshold"), zip(*above, strict=True), strict=True):
+        pooled = resampled(mean, [*filter(None, tasks)]) if any(tasks) else None
+        cell = results.add("default", "review", name, "precision", pooled)
+        cells.append(cell if sum(map(bool, tasks)) > 1 else cell.partition(" ")[0])  # one task gives no interval
     header = ["task", "AP from one example", "after 10 verdicts", "after 20"]
     header += ["% right above the threshold: first model", "last model"]
     return markdown(header, [*rows, ["all", *cells]])

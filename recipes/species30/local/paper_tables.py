@@ -168,7 +168,7 @@ def attraction_section() -> list[str]:
             {row["species"]: row["syllables"] for row in load(f"models/syllable/within{third}.json")["species"]}
         )
     top = dict(hmms.most_common(max(1, round(TOP_SHARE * len(hmms)))))
-    systems = {"within.1s": ("baseline", "no-priors", "syllable", "normalised", "extended")}
+    systems: dict[str, tuple[str, ...]] = {"within.1s": ("baseline", "no-priors", "syllable", "normalised", "extended")}
     systems |= {"unseen.recording": ("baseline", "syllable", "normalised", "extended")} if HAS_FOLDS else {}
     rows = [
         (
