@@ -62,10 +62,7 @@ def train_network(
     data, offsets = examples.features, examples.offsets
     rows = rows_of(offsets, groups)
     label = np.repeat(examples.label, np.diff(offsets))
-    # An epoch has no more notes of the reject class than of all the species, which spares a small model half its time.
-    birds, rejects = rows[label[rows] < classes - 1], rows[label[rows] == classes - 1]
-    counts = np.append(np.bincount(label[birds], minlength=classes - 1), min(len(rejects), len(birds) or len(rejects)))
-    turns = np.resize(rng.permutation(rejects), (settings.epochs, counts[-1]))
+    counts = np.bincount(label[rows], minlength=classes)
     sample = data[rows[:: 1 + len(rows) // _STATISTICS_ROWS]]
     centre, scale = single(sample.mean(axis=0)), 1 / (single(sample.std(axis=0)) + _LEAST_SD * _STEPS_A_UNIT)
     shifts = _recording_offsets(examples, groups, classes) * np.float32(_OFFSET_SD * settings.vary)
@@ -76,7 +73,7 @@ def train_network(
     w["w2"] *= 2**0.5  # He's initialisation, for a layer between rectifiers
     input_masks = _masks(rng, inputs, _INPUT_DROPOUT) * scale
     masks = [_masks(rng, units, rate) for units, rate in zip(widths, _DROPOUTS, strict=True)]
-    order = np.concatenate([rng.permutation(np.append(birds, turn)) for turn in turns])
+    order = np.concatenate([rng.permutation(rows) for _ in range(settings.epochs)])
     steps = -(-len(order) // _BATCH)
 
     def batches() -> Iterator[Batch]:

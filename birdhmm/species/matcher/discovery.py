@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
 
 from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, single
 from birdhmm.core.config import MatcherSettings
@@ -29,7 +28,6 @@ _ALTERED_BANDS = (6, 30)  # how far a reversed example is moved in pitch
 _MOST_Z = 6  # so that one very close match does not outweigh several fair ones
 _LONE_AGREEMENT = 3.0  # assumed of an HMM that has no other example to be tried on
 _OVERLAP_COST = 0.4  # the share of its worth that a candidate loses when one with the same box is chosen
-_LIKENESS_COST = 0.3  # and when one is chosen that matches in just the same places
 _ENERGY_POWER = 0.75  # the loud parts of an example are likelier to be the bird
 _CONFUSIONS, _CONFUSION_SHARE = 15, 0.3  # the best matches in the negatives, and how much of their mean is taken away
 _ALIGNED_Z, _MOST_ALIGNED = 2.5, 8  # the z-score that a match needs to be averaged in, and how many may be
@@ -86,7 +84,7 @@ class Discovery:
         if others[usable].any():
             agreement = (np.clip(z, -1, _MOST_Z) * others).sum(axis=1) / np.maximum(1, others.sum(axis=1))
         worth = np.maximum(agreement, _LEAST_AGREEMENT) * self._energy**_ENERGY_POWER
-        chosen = self._best_spread(usable, worth[usable], np.isin(self._own.part, np.flatnonzero(examples)))
+        chosen = self._best_spread(usable, worth[usable])
 
         hmms, mean, sd = [self._candidates[k] for k in chosen], mean[chosen], sd[chosen]
         if self._settings.reestimate:
@@ -98,14 +96,8 @@ class Discovery:
             for hmm, row in zip(hmms, fields, strict=True)
         ]
 
-    def _best_spread(self, usable: IntArray, worth: FloatArray, cells: BoolArray) -> IntArray:
-        """The best candidates by worth, taken in turn.
-
-        Each lowers the worth of those that overlap it, and of those whose scores in these cells of the examples rise
-        and fall with its own. So the set covers every sound that recurs, and not only the commonest.
-        """
-        scores = ndimage.maximum_filter1d(self._matches.score[usable][:, cells], 3)
-        profiles = np.array([*map(standardised, scores)])
+    def _best_spread(self, usable: IntArray, worth: FloatArray) -> IntArray:
+        """The best candidates by worth, taken in turn. Each lowers the worth of those that overlap it."""
         starts, ends = np.hsplit(self._boxes[usable], 2)
         areas, left, chosen = (ends - starts).prod(axis=1), worth.copy(), []
         for _ in range(min(self._settings.hmms, len(usable))):
@@ -113,7 +105,6 @@ class Discovery:
             shared = np.maximum(0, np.minimum(ends, ends[best]) - np.maximum(starts, starts[best])).prod(axis=1)
             shared *= self._source[usable] == self._source[usable[best]]
             left *= 1 - _OVERLAP_COST * shared / (areas + areas[best] - shared)
-            left *= 1 - _LIKENESS_COST * np.maximum(0, profiles @ profiles[best]) ** 2
             left[best] = -1
         return usable[sorted(chosen, key=lambda k: -worth[k])]
 

@@ -109,10 +109,7 @@ class _Sampler:
         """A species also gives some of its notes to the reject class, as negative examples."""
         if UNSURE in origin.truth and origin.label == self._reject:
             return
-        rejects = -(-count // (1 if origin.label == self._reject else self._reject))
-        rejects = (
-            -(-rejects // 2) if self._reject == 1 else rejects
-        )  # training uses no more of a lone species' negatives
+        rejects = count if origin.label == self._reject else -(-count // self._reject)
         for label, size in {origin.label: count, self._reject: rejects}.items():
             if drawn := draw_examples(
                 self._rng, item, interferers, size, self._settings, negative=label != origin.label
