@@ -4,8 +4,8 @@ import sys
 
 CODE = """
 import numpy as np
-from birdhmm.frontend.linking import _heads
-print(_heads(np.array([-1, 0, -1, 1], "{}")).tolist(), "loaded" if _heads.stats.cache_hits else "compiled")
+from birdhmm.frontend.linking import _tails
+print(_tails(np.array([1, 3, -1, -1], "{}")).tolist(), "loaded" if _tails.stats.cache_hits else "compiled")
 """
 
 
@@ -16,7 +16,7 @@ def together(folder, *types):
         for t in types
     ]
     answers = [job.communicate()[0].strip().rpartition(" ") for job in jobs]
-    assert {answer[0] for answer in answers} == {"[0, 0, 2, 0]"}
+    assert {answer[0] for answer in answers} == {"[3, 3, 2, 3]"}
     return [answer[2] for answer in answers]
 
 

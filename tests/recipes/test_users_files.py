@@ -29,11 +29,11 @@ def test_a_season_reads_a_manifest_and_a_model_that_lie_in_its_folder(corpus, st
         ("demo/run.sh", 4, "hmms/1.h5"),
         ("species30/run.sh", 0, "recordings.csv"),
         ("species30/run.sh", 3, "data/folds.txt"),
-        ("species30/run_field.sh", 11, "results.csv"),
+        ("species30/run_field.sh", 10, "results.csv"),
         ("mixtures/run.sh", 0, "clips.csv"),
         ("mixtures/run.sh", 0, "models/gmm.h5"),
         ("benchmark/run.sh", 1, "paper.h5"),
-        ("benchmark/run.sh", 4, "audio/big/dawn.wav"),
+        ("benchmark/run.sh", 3, "audio/big/dawn.wav"),
     ],
 )
 def test_a_users_file_under_a_recipes_name_stops_it(corpus, sounds, staged, tmp_path, script, stage, name):
