@@ -67,9 +67,8 @@ class DetectSettings(Section):
     def in_effect(self) -> Self:
         """With half the sample rate and half of each size, if `decimate` asks for that and `max_hz` allows it."""
         sizes = {name: getattr(self, name) for name in ("sample_rate_hz", "frame_samples", "hop_samples", "dft_size")}
-        if not (self.decimate and self.method == "ridge" and 4 * self.max_hz <= self.sample_rate_hz) or any(
-            size % 2 for size in sizes.values()
-        ):
+        allowed = self.method == "ridge" and 4 * self.max_hz <= self.sample_rate_hz
+        if not (self.decimate and allowed) or any(size % 2 for size in sizes.values()):
             return self
         return self.model_copy(update={"decimate": False} | {name: size // 2 for name, size in sizes.items()})
 

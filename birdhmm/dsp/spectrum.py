@@ -44,9 +44,8 @@ def by_phase(samples: FloatArray, hop: int, size: int) -> FloatArray:
     for a DFT of `size` on a last, partly filled vector of frames.
     """
     columns = len(samples) // hop
-    width = (
-        columns + size // hop + 3 * LANES
-    ) // LANES * LANES | LANES  # odd in cache lines, so that rows do not clash
+    # An odd number of cache lines, so that rows do not evict each other.
+    width = (columns + size // hop + 3 * LANES) // LANES * LANES | LANES
     phases = aligned(hop * width).reshape(hop, width)
     _transpose(np.ascontiguousarray(samples[: columns * hop], np.float32).reshape(columns, hop), phases)
     phases[:, columns:] = 0
@@ -119,9 +118,9 @@ def _packed_transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray
 def _windowed(phases: FloatArray, at: int, weight: float) -> tuple[Vector, int]:
     """One sample of each frame times half of its weight, and where the next sample lies."""
     following = at + phases.shape[1]
-    return load(phases, at) * (
-        weight * np.float32(0.5)
-    ), following if following < phases.size else following - phases.size + 1
+    if following >= phases.size:  # from the last row to the first, one column on
+        following -= phases.size - 1
+    return load(phases, at) * (weight * np.float32(0.5)), following
 
 
 @inline

@@ -42,7 +42,7 @@ SHIFTS = 2 * MAX_SHIFT + 1
 PAD = 96  # slices either side of a block: half of the longest HMM, its drift, and the reach of the smoothing
 LEAST_VARIANCE = 0.02  # added for each value so that a patch of silence matches nothing
 _NATS = STEP_DB * np.log(10) / 10
-_CONTRAST_STEPS = 512  # to a nat, when it is rounded to 16 bits; a state's sum then stays within 32
+_CONTRAST_STEPS = 512  # to a nat, when it is rounded to 16 bits; a state's sum of products then fits in 32 bits
 _BOX, _SUBTRACTED = 19, 0.5  # twice over, a box of 19 slices is close to a Gaussian with a deviation of 8
 
 
@@ -196,7 +196,7 @@ def _prepare(rows: Snr, contrast: FloatArray, sums: FloatArray, squares: FloatAr
 
 @inline
 def _rounded(contrast: float) -> np.int32:
-    """Half way up from a positive value, since a conversion truncates."""
+    """To the nearest step. It is made positive first, since a conversion truncates towards zero."""
     return np.int32(np.int32(contrast * np.float32(_CONTRAST_STEPS) + np.float32(16384.5)) - 16384)
 
 
