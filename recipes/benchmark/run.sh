@@ -64,7 +64,7 @@ if stage 1 "Train both presets on folds 1 and 2, and join the audio"; then
 fi
 
 if stage 2 "Time the main commands beside BirdNET"; then
-  measure beside_birdnet "events.csv one.h5 birdnet.txt" "$birdnet"
+  measure beside_birdnet "out.csv one.h5 birdnet.txt" "$birdnet"
   [[ -z $birdnet ]] || measure accuracy "birdhmm-answers.csv birdnet-answers.csv score.json" "$birdnet"
   [[ -z $compare ]] || measure training trained.h5 "$compare"
 fi

@@ -23,7 +23,7 @@ def theirs(path: str) -> Timer:
 
 def events(model: str, path: str) -> Timer:
     """Times decode --events."""
-    return ours("decode", model, path, "--events", "-o", "events.csv")
+    return ours("decode", model, path, "--events", "-o", "out.csv")
 
 
 field = SOUNDSCAPES if Path(SOUNDSCAPES).exists() else HOUR
@@ -33,9 +33,9 @@ hours = {
     "`decode --events`, 30 species, on the corpus": events("default.h5", HOUR),
     f"`decode --events`, 30 species, on {kind}": events("default.h5", field),
     f"`decode --events`, one species, on {kind}": events("one.h5", field),
-    f"`discover`, on {kind}": ours("discover", field, "-o", "events.csv"),
-    "`enumerate`, five classes, on the corpus": ours("enumerate", "network.h5", HOUR, "-o", "events.csv"),
-    "`annotate`, on one bird's song": ours("annotate", "annotator.h5", "audio/singer.wav", "-o", "events.csv"),
+    f"`discover`, on {kind}": ours("discover", field, "-o", "out.csv"),
+    "`enumerate`, five classes, on the corpus": ours("enumerate", "network.h5", HOUR, "-o", "out.csv"),
+    "`annotate`, on one bird's song": ours("annotate", "annotator.h5", "audio/singer.wav", "-o", "out.csv"),
     "the floor: reading the audio, and SciPy's FFT of the 8 ms frames": process(
         sys.executable, HERE / "run_fft.py", 384, 192, 512, HOUR
     ),
