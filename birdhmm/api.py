@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 from numpy.typing import ArrayLike
 
 from birdhmm.annotation.decoding import Transcriber
@@ -22,6 +21,7 @@ from birdhmm.core.config import Settings, load_settings
 from birdhmm.core.errors import InputError
 from birdhmm.core.labels import UNKNOWN
 from birdhmm.core.recording import Recording, require_label
+from birdhmm.dsp.resampling import resampled_blocks
 from birdhmm.frontend.analysis import FrontEnd
 from birdhmm.frontend.bands import Bands
 from birdhmm.frontend.snr import Snr
@@ -210,8 +210,8 @@ def _saving(path: str | Path, kind: str, force: bool) -> Iterator[Path]:
 
 
 def _spans(audio: FloatArray, sample_rate_hz: int, settings: Settings) -> Iterator[FloatArray]:
-    resampled = soxr.resample(_chosen(audio, settings), sample_rate_hz, sample_rate_for(settings.annotator))
-    return analyse([resampled], settings.annotator)
+    blocks = resampled_blocks(_chosen(audio, settings), sample_rate_hz, sample_rate_for(settings.annotator))
+    return analyse(blocks, settings.annotator)
 
 
 def _analyse(front_end: FrontEnd, audio: FloatArray, sample_rate_hz: int) -> tuple[Tracks, Bands, Snr]:
@@ -222,5 +222,5 @@ def _chosen(audio: FloatArray, settings: Settings) -> FloatArray:
     """The channels that the settings choose. All are brought within full scale, in place."""
     if (channel := settings.audio.channel) > audio.shape[1]:
         raise InputError(f"no channel {channel}: the samples have {audio.shape[1]}")
-    audio /= max(1.0, float(np.abs(audio).max(initial=0)))  # integers come at their own scale
+    audio /= max(1.0, float(audio.max(initial=0)), -float(audio.min(initial=0)))  # integers come at their own scale
     return single(audio[:, channel - 1 : channel]) if channel else audio

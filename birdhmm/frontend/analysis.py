@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
-import soxr
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Section, Settings
 from birdhmm.core.errors import UsageError
 from birdhmm.core.recording import Recording
-from birdhmm.dsp.decimation import halved
+from birdhmm.dsp.resampling import halved, resampled_blocks
 from birdhmm.frontend.bands import NO_BANDS, BandRows, Bands
 from birdhmm.frontend.peaks import Detected, detect_peaks, detector_for
 from birdhmm.frontend.snr import NO_SNR, Snr
@@ -71,7 +71,7 @@ class FrontEnd:
 
     def analyse(self, samples: FloatArray, sample_rate_hz: float) -> tuple[Tracks, Bands, Snr]:
         """Tracks, bands and SNR spectrogram of audio in memory, shape (samples, channels), at any rate."""
-        found = self.detect(lambda rate_hz: [soxr.resample(samples, sample_rate_hz, rate_hz)], sample_rate_hz)
+        found = self.detect(partial(resampled_blocks, samples, sample_rate_hz), sample_rate_hz)
         windows = list(link_windows(found, self.settings))
         tracks = Tracks.join([window.own_tracks(self.settings.track.min_frames) for window in windows])
         bands = np.concatenate([NO_BANDS, *(window.own_bands() for window in windows)])

@@ -81,7 +81,7 @@ def seconds_of_actions(events: Path) -> dict[str, float]:
                 "accepting a page": (f"{table}/verdicts", {"answers": answers[1:]}),
                 "undo": ("undo/1", {}),
                 **{f"opening the {queue} queue": (f"{table}/page?queue={queue}", None) for queue in QUEUES},
-                "precision": (f"{table}/precision", None),
+                "precision": (f"{table}/precision?precision=0.9", None),
             }
             for action, request in actions.items():
                 ask(*request)

@@ -1,26 +1,36 @@
-"""Halve the sample rate of a stream, with a half-band filter. A general resampler takes three times as long."""
+"""Change the sample rate of audio, block by block."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import soxr
 
 from birdhmm.core.arrays import FloatArray, single
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, load, store
 
-# The taps on either side of the middle; every second one is 0, and is left out. The filter is flat to 95% of the new
-# Nyquist frequency within 0.3 dB, and what folds back under that is at least 30 dB down.
+_BLOCK_SAMPLES = 2**18
+# The half-band filter's taps on either side of the middle; every second one is 0, and is left out. It is flat to 95%
+# of the new Nyquist frequency within 0.3 dB, and what folds back under that is at least 30 dB down.
 _SIDE = 24
 _ODD = np.arange(1, 2 * _SIDE, 2)
 _SINC = np.sinc(_ODD / 2) * np.kaiser(4 * _SIDE - 1, 4.5)[2 * _SIDE - 1 + _ODD]
 _TAPS = single(_SINC / _SINC.sum() / 4)
 
 
+def resampled_blocks(samples: FloatArray, from_hz: float, to_hz: float) -> Iterator[FloatArray]:
+    """Audio in memory, shape (samples, channels), at another rate, and in blocks so that no copy of it is whole."""
+    resampler = soxr.ResampleStream(from_hz, to_hz, samples.shape[1], samples.dtype)
+    for first in range(0, len(samples), _BLOCK_SAMPLES):
+        block, last = samples[first : first + _BLOCK_SAMPLES], first + _BLOCK_SAMPLES >= len(samples)
+        yield block if from_hz == to_hz else resampler.resample_chunk(block, last=last)
+
+
 def halved(blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
     """From blocks of shape (samples, channels), those at half the rate. Output n is centred on input 2n.
 
-    It does not depend on how the input is divided. The first and last samples go on beyond the ends, so that an offset
-    makes no click.
+    A half-band filter takes half the time of a general resampler. The output does not depend on how the input is
+    divided. The first and last samples go on beyond the ends, so that an offset makes no click.
     """
     waiting = None
     for block in blocks:

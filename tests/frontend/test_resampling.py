@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+import soxr
 
 from birdhmm.core.config import load_settings
-from birdhmm.dsp.decimation import halved
+from birdhmm.dsp.resampling import halved, resampled_blocks
 from birdhmm.stages.front_end import load_front_end
 from tests.helpers import RATE, scene, tracks_of
 
@@ -21,6 +22,14 @@ def test_blocks_change_nothing_and_an_offset_makes_no_click():
     samples = np.random.default_rng(0).normal(size=(9001, 2)).astype(np.float32)
     np.testing.assert_array_equal(halve(samples, 37), halve(samples, 9001))
     np.testing.assert_allclose(halve(np.full((500, 1), 0.25, np.float32), 64), np.full((250, 1), 0.25), atol=1e-6)
+
+
+@pytest.mark.parametrize("from_hz", [24_000, 44_100, 17_654.3])
+def test_an_array_in_blocks_is_resampled_as_it_would_be_whole(from_hz):
+    samples = np.random.default_rng(0).normal(size=(600_000, 2)).astype(np.float32)
+    blocks = [*resampled_blocks(samples, from_hz, 24_000)]
+    assert len(blocks) > 1
+    np.testing.assert_allclose(np.concatenate(blocks), soxr.resample(samples, from_hz, 24_000), atol=1e-6)
 
 
 def test_tracks_are_the_same_at_half_the_rate_and_a_higher_band_keeps_the_whole_rate():
