@@ -6,7 +6,7 @@ import soundfile
 from growth import BIG, HOUR, big_folder, events, growth, results, table
 from joined_audio import RATE_HZ, join
 from tables import write_page
-from timing import BIRDHMM, process, ratio
+from timing import BIRDHMM, CPUS, process, ratio
 
 LONG_S = 36_000  # ten hours
 
@@ -33,7 +33,7 @@ write_page(
     "## Long files, and many",
     "One run of each. Memory is the peak of the process and its workers together.",
     table(),
-    f"On the 10 hours, `--jobs 2` is {gain} times as fast as one job.",
+    f"On the 10 hours, `--jobs 2` is {gain} times as fast as one job." if len(CPUS) > 1 else "",
     f"At that one job's speed, a year from 100 recorders that never stop (876,000 hours, 303 TB of WAV) takes "
     f"{core_hours:,.0f} core-hours: {core_hours / 64:.0f} hours on 64 cores, if storage delivers "
     f"{64 * 2 * RATE_HZ * LONG_S / one_job_s / 1e9:.1f} GB a second. Compressed audio adds the time to decode it.",
