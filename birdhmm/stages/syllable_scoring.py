@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Compared:
     marked: Sequence[Syllable]
     found: Sequence[Syllable]
 
-    @property
+    @cached_property
     def pairs(self) -> list[tuple[Syllable, Syllable | None]]:
         """Each marked syllable, with the found one that stands for it in time."""
         partners = pair_by_time(_times_s(self.marked), _times_s(self.found)).tolist()

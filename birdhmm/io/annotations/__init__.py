@@ -50,7 +50,7 @@ def _start_column(lines: list[str]) -> str:
         if BEGIN in names:
             return BEGIN
         try:
-            times = named_times(list(filter(None, names)), "")
+            times = named_times(names, "")
         except InputError:  # names that clash, which the reader will report
             return names[-1]
         if times.start and (times.end or times.duration):

@@ -25,7 +25,7 @@ def holds_syllables(path: Path) -> bool:
     """Whether a file is a TextGrid, or a table with times and a `label` column that names no species."""
     if not path.is_file() or path.suffix.lower() in AUDIO_SUFFIXES:
         return False
-    headers = (list(filter(None, names)) for *_, names in possible_headers(first_lines(path)) if "label" in names)
+    headers = (names for *_, names in possible_headers(first_lines(path)) if "label" in names)
     return is_textgrid(path) or any(
         not {"species", GUESS, "verdict"} & set(names) and named_times(names, path).start for names in headers
     )
