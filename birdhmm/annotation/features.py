@@ -10,6 +10,7 @@ from birdhmm.core.arrays import FloatArray, single
 from birdhmm.core.config import AnnotatorSettings
 from birdhmm.core.errors import InputError
 from birdhmm.core.intervals import Interval
+from birdhmm.dsp.blocks import extended, framed
 from birdhmm.dsp.filterbank import hz_to_scale, scale_to_hz, triangular_filters
 from birdhmm.dsp.highpass import high_passed
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
@@ -64,22 +65,14 @@ def band_powers(blocks: Iterable[FloatArray], settings: AnnotatorSettings) -> It
     dft = plan_dft(window, 1 << (window - 1).bit_length(), hann=True)
     filters = _filters(settings.min_hz, settings.max_hz, rate_hz / len(dft.window))
     lead, step = (window - hop) // 2, SPAN_FRAMES * hop
-
-    def analysed(channels: FloatArray, frames: int) -> FloatArray:
-        spectra = (power_spectra(own, dft, hop=hop, frames=frames, bins=filters.shape[1]) for own in channels)
-        return (filters @ reduce(np.add, spectra)).T
-
-    waiting: list[FloatArray] = []
-    count = lead
-    for block in high_passed(blocks, cutoff_hz=_HIGHPASS_SHARE * settings.min_hz, sample_rate_hz=rate_hz):
-        waiting += [block] if waiting else [np.zeros((len(block), lead), np.float32), block]
-        count += block.shape[1]
-        while count >= step + step // 2 + window:
-            joined = np.concatenate(waiting, axis=1)
-            yield analysed(joined[:, : step + window], SPAN_FRAMES)
-            waiting, count = [joined[:, step:]], count - step
-    if frames := (count - lead) // hop:
-        yield analysed(np.concatenate(waiting, axis=1), frames)
+    stream = extended((block.T for block in blocks), before=lead)
+    filtered = high_passed(
+        (own.T for own in stream), cutoff_hz=_HIGHPASS_SHARE * settings.min_hz, sample_rate_hz=rate_hz
+    )
+    for channels, last in framed(filtered, size=step + window, step=step, ahead=step // 2):
+        if frames := (channels.shape[1] - lead) // hop if last else SPAN_FRAMES:
+            spectra = (power_spectra(own, dft, hop=hop, frames=frames, bins=filters.shape[1]) for own in channels)
+            yield (filters @ reduce(np.add, spectra)).T
 
 
 @cache

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.blocks import extended, overlapped
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, greater, load, maximum, padded, splat, store
 
@@ -27,25 +28,15 @@ def high_passed(blocks: Iterable[FloatArray], *, cutoff_hz: float, sample_rate_h
     if not cutoff_hz:
         yield from (single(block.T) for block in blocks)
         return
-    matrix, waiting, states = _matrix(cutoff_hz / sample_rate_hz), None, single([])
-
-    def filtered(channels: FloatArray, count: int) -> FloatArray:
-        out = np.empty((len(channels), count + LANES), np.float32)
+    matrix, states = _matrix(cutoff_hz / sample_rate_hz), None
+    for channels, last in overlapped(extended((block.T for block in blocks), before=1), step=_STEP, overlap=1):
+        count = channels.shape[1] - 1
+        out = np.empty((len(channels), count + 2 * LANES), np.float32)
+        states = np.zeros((len(channels), LANES), np.float32) if states is None else states
         for samples, state, row in zip(channels, states, out, strict=True):
-            _highpass(samples, count, matrix, state, row)
-        return out[:, :count]
-
-    for block in blocks:
-        if len(block):
-            if waiting is None:  # as if the first sample had always been there, so an offset makes no click
-                waiting, states = block[:1].T, np.zeros((block.shape[1], LANES), np.float32)
-            joined = np.empty((len(waiting), waiting.shape[1] + len(block)), np.float32)
-            np.concatenate([waiting, block.T], axis=1, out=joined)
-            count = (joined.shape[1] - 1) // _STEP * _STEP  # whole steps, so that rounding ignores the block size
-            yield filtered(joined, count)
-            waiting = joined[:, count:]
-    if waiting is not None:
-        yield filtered(single(np.pad(waiting, ((0, 0), (0, _STEP)))), _STEP)[:, : waiting.shape[1] - 1]
+            whole = np.pad(samples, (0, _STEP)) if last else samples  # the kernel reads whole steps
+            _highpass(np.require(whole, np.float32, ["C", "W"]), count, matrix, state, row)
+        yield out[:, :count]
 
 
 @cache

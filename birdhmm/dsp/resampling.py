@@ -6,6 +6,7 @@ import numpy as np
 import soxr
 
 from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.blocks import extended, overlapped
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, load, store
 
@@ -32,23 +33,14 @@ def halved(blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
     A half-band filter takes half the time of a general resampler. The output does not depend on how the input is
     divided. The first and last samples go on beyond the ends, so that an offset makes no click.
     """
-    waiting = None
-    for block in blocks:
-        if len(block):
-            waiting = np.concatenate([block[:1].repeat(2 * _SIDE, axis=0) if waiting is None else waiting, block])
-            yield (done := _filtered(waiting))
-            waiting = waiting[2 * len(done) :]
-    if waiting is not None:
-        yield _filtered(np.concatenate([waiting, waiting[-1:].repeat(2 * _SIDE, axis=0)]))
-
-
-def _filtered(samples: FloatArray) -> FloatArray:
-    """All the outputs whose taps lie within the samples."""
-    count = max(0, len(samples) // 2 - 2 * _SIDE)
-    out = np.empty((samples.shape[1], count + 2 * LANES), np.float32)
-    for channel, row in zip(np.ascontiguousarray(samples.T, np.float32), out, strict=True):
-        _filter(channel, count, _TAPS, row)
-    return out[:, :count].T
+    stream = extended((block.T for block in blocks), before=2 * _SIDE, after=2 * _SIDE)
+    for channels, last in overlapped(stream, step=2, overlap=4 * _SIDE):
+        if not last:
+            count = channels.shape[1] // 2 - 2 * _SIDE
+            out = np.empty((len(channels), count + 2 * LANES), np.float32)
+            for samples, row in zip(channels, out, strict=True):
+                _filter(np.ascontiguousarray(samples, np.float32), count, _TAPS, row)
+            yield out[:, :count].T
 
 
 @kernel

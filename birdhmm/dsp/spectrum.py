@@ -65,7 +65,7 @@ def _transpose(rows: FloatArray, out: FloatArray) -> None:
             out[r, j] = rows[j, r]
 
 
-@kernel
+@inline
 def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: FloatArray, lane: int) -> None:
     """Write the spectra of LANES frames, from `frame` on, into out[bin, real or imaginary, lane : lane + LANES].
 
@@ -81,7 +81,7 @@ def transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray, out: F
         store(out, (2 * (half - k) + 1) * width + lane, high_i)
 
 
-@kernel
+@inline
 def _packed_transform(phases: FloatArray, frame: int, dft: Dft, work: FloatArray) -> None:
     """The complex transform of half the size, whose real and imaginary parts are the even and odd samples, halved.
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from birdhmm.core.arrays import FloatArray, IntArray, offsets_of
 from birdhmm.core.config import Settings, TrackSettings
-from birdhmm.frontend.peaks import NO_PEAKS, Peaks
+from birdhmm.frontend.peaks import NO_PEAKS, Peaks, joined_peaks
 from birdhmm.frontend.tracks import NO_TRACKS, Tracks, track_features
 from birdhmm.jit.kernels import kernel
 
@@ -77,11 +77,11 @@ def _cut_at_pauses(stream: Iterable[Peaks], max_gap_frames: int) -> Iterator[Pea
         count += len(peaks)
         pauses = np.flatnonzero(np.diff(peaks["frame"]) > max_gap_frames + 1)
         if count >= _BATCH_PEAKS and len(pauses):
-            yield np.concatenate([*waiting, peaks[: pauses[-1] + 1]])
+            yield joined_peaks([*waiting, peaks[: pauses[-1] + 1]])
             peaks = peaks[pauses[-1] + 1 :]
             waiting, count = [], len(peaks)
         waiting.append(peaks)
-    yield np.concatenate(waiting)
+    yield joined_peaks(waiting)
 
 
 def _link(peaks: Peaks, settings: Settings) -> Tracks:
@@ -107,7 +107,7 @@ def _link(peaks: Peaks, settings: Settings) -> Tracks:
 
 
 def _mean_level_db(tracks: Tracks) -> FloatArray:
-    energy = 10 ** (tracks.level_db.astype(np.float64) / 10)
+    energy = np.exp(tracks.level_db * (np.log(10) / 10), dtype=np.float64)
     return 10 * np.log10(np.add.reduceat(energy, tracks.offsets[:-1]) / tracks.lengths)
 
 

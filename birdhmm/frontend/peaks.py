@@ -24,6 +24,11 @@ Peaks = NDArray[np.void]  # PEAK records, in order of frame and then frequency
 NO_PEAKS: Peaks = np.empty(0, PEAK)
 
 
+def joined_peaks(parts: Iterable[Peaks]) -> Peaks:
+    """One after another. They are copied as bytes, since numpy copies records a field at a time."""
+    return np.concatenate([np.ascontiguousarray(part, PEAK).view(np.uint8) for part in parts]).view(PEAK)
+
+
 class Detector(Protocol):
     """A peak detector. One is made for each recording, and is called on each span of each channel."""
 
@@ -72,7 +77,7 @@ def detect_peaks(
     detector = detector_for(settings)(settings, mixtures, top_hz=top_hz)
     for number, channels in enumerate(spans(blocks, settings)):
         found = [(_as_peaks(rows), bands) for rows, bands in map(detector, channels)]
-        best = strongest_channel(peaks["level_db"] for peaks, _ in found)
+        best = strongest_channel(peaks["level_db"] for peaks, _ in found) if len(found) > 1 else 0
         peaks, bands = found[best]
         snr = snr_spectrogram(channels[best], settings, top_hz=top_hz) if detector.keeps_bands else NO_SNR
         peaks["frame"] += number * SPAN_FRAMES

@@ -54,7 +54,8 @@ def snr_spectrogram(samples: FloatArray, settings: DetectSettings, *, top_hz: fl
     hop = SLICE_FRAMES * settings.hop_samples
     slices = max(1, (len(samples) - settings.frame_samples) // hop)
     weights, reach, size = _filters(settings)
-    edged = np.pad(samples[: slices * hop + hop // 2], hop // 2, "reflect")
+    whole = samples[: slices * hop + hop // 2]
+    edged = np.concatenate([whole[hop // 2 : 0 : -1], whole, whole[-2::-1][: hop // 2]])  # np.pad is slower
     dft = plan_dft(2 * hop, size, hann=True)
     power = power_spectra(edged, dft, hop=hop, frames=slices + -slices % LANES, bins=weights.shape[1])
     pooled = np.empty((SNR_BANDS, power.shape[1]), np.float32)

@@ -129,4 +129,4 @@ def track_features(frequency_hz: FloatArray, offsets: IntArray, settings: TrackS
     """Frequency, delta and acceleration of stacked contours, shape (frames, 3), in Hz and frames."""
     delta = deltas(frequency_hz, offsets, half_width=settings.delta_half_width)
     acceleration = deltas(delta, offsets, half_width=settings.acceleration_half_width)
-    return single(np.column_stack([frequency_hz, delta, acceleration]))
+    return np.stack([frequency_hz, delta, acceleration], axis=1, dtype=np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from birdhmm.core.config import Settings
 from birdhmm.frontend.bands import NO_BANDS, BandRows, Bands
 from birdhmm.frontend.linking import find_tracks
-from birdhmm.frontend.peaks import NO_PEAKS, Detected, Peaks
+from birdhmm.frontend.peaks import NO_PEAKS, Detected, Peaks, joined_peaks
 from birdhmm.frontend.snr import NO_SNR, SLICE_FRAMES, Snr
 from birdhmm.frontend.spans import SPAN_FRAMES
 from birdhmm.frontend.tracks import Tracks
@@ -90,7 +90,7 @@ def link_windows(stream: Iterable[Detected], settings: Settings, *, first: int =
             snr.append(found.snr)
             known = found.end_frame
         while known > (first if found is None else first + WINDOW_FRAMES + MARGIN_FRAMES - 1):
-            held, rows, first_row = np.concatenate(peaks), np.concatenate(bands), max(0, first - MARGIN_FRAMES)
+            held, rows, first_row = joined_peaks(peaks), np.concatenate(bands), max(0, first - MARGIN_FRAMES)
             end = first + WINDOW_FRAMES
             kept, seen = np.searchsorted(held["frame"], [end - MARGIN_FRAMES, end + MARGIN_FRAMES])
             slices, shown, done = np.concatenate(snr), end + MARGIN_FRAMES - first_row, end - MARGIN_FRAMES - first_row

@@ -18,6 +18,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite.binding import parse_assembly
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 from numba.core.dispatcher import Dispatcher
@@ -58,7 +59,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Store compiled code atomically. If no folder is writable, it is not stored."""
-        code = serialize.dumps(compiled._reduce())
+        (name, kind, (machine_code, _)), *rest = compiled._reduce()
+        # The bitcode takes longer to load than all the rest. With no kernel calling this one, numba reads only a name.
+        stub = f'define void @"{compiled.fndesc.llvm_cpython_wrapper_name}"() {{ ret void }}'
+        code = serialize.dumps(((name, kind, (machine_code, parse_assembly(stub).as_bitcode())), *rest))
         for folder in folders():
             temporary = folder / f".{uuid.uuid4().hex}.part"
             try:
@@ -86,6 +90,8 @@ def _fingerprint(value: Any, seen: set[FunctionType], attributes: tuple[str, ...
     only the `attributes` that the function names count.
     """
     if isinstance(value, Dispatcher):
+        if isinstance(value._cache, KernelCache):
+            raise TypeError(f"a kernel calls {value.__name__}, which must therefore be marked @inline")
         value = value.py_func
     if isinstance(value, FunctionType):
         yield value.__qualname__

@@ -16,7 +16,10 @@ IMPOSSIBLE = -FAR
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use, with fastmath and without the GIL, and cache the machine code on disk."""
+    """Compile a function on first use, with fastmath and without the GIL, and cache the machine code on disk.
+
+    Only Python may call it. What a kernel calls is marked `inline`.
+    """
     compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
     compiled._cache = KernelCache(function)
     return compiled

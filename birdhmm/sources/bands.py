@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, single
+from birdhmm.dsp.blocks import framed
 from birdhmm.dsp.filterbank import scale_to_hz, triangular_filters
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.simulate import sounds
@@ -57,15 +58,9 @@ class MelBands:
     def stream(self, blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
         """`power` of a stream of blocks (channels, samples). Channels' powers are averaged, so none cancel."""
         step = _SPAN_FRAMES * self.hop
-        size = step + _FRAME_SAMPLES - self.hop
-        waiting, started = None, False
-        for block in blocks:
-            waiting = block if waiting is None else np.concatenate([waiting, block], axis=1)
-            while waiting.shape[1] >= size:
-                yield np.mean([self.power(channel[:size]) for channel in waiting], axis=0)
-                waiting, started = waiting[:, step:], True
-        if waiting is not None and (waiting.shape[1] >= _FRAME_SAMPLES or not started):
-            yield np.mean([self.power(channel) for channel in waiting], axis=0)
+        for number, (channels, _) in enumerate(framed(blocks, size=step + _FRAME_SAMPLES - self.hop, step=step)):
+            if channels.shape[1] >= _FRAME_SAMPLES or not number:
+                yield np.mean([self.power(channel) for channel in channels], axis=0)
 
 
 PAPER_BANDS = MelBands(count=23, hop=200)  # for the methods `signature` and `gmm`

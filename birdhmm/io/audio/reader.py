@@ -85,7 +85,7 @@ class AudioReader:
         try:
             for block in self._stretch():
                 block = np.ascontiguousarray(block[:, kept])
-                if not (block.min() > -_MAX_SAMPLE and block.max() < _MAX_SAMPLE):
+                if not (self._bounded or (block.min() > -_MAX_SAMPLE and block.max() < _MAX_SAMPLE)):
                     raise AudioError("damaged samples (not a number, infinite or huge)")
                 self._samples_read += len(block)
                 yield block if sample_rate_hz == self.sample_rate_hz else resampler.resample_chunk(block)
@@ -126,6 +126,7 @@ class AudioReader:
                 "use another copy, or a stretch that ends before then"
             )
         self.sample_rate_hz, self._channels, self.seekable_s = rate_hz, channels, source.length / rate_hz
+        self._bounded = source.bounded
         self._block_samples = max(1, min(round(self._settings.block_s * rate_hz), _MAX_BLOCK_SAMPLES // channels))
         self._first = round(self.recording.start_s * rate_hz)
         self._end = _NO_END if self.recording.end_s is None else round(self.recording.end_s * rate_hz)

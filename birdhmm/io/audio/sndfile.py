@@ -23,6 +23,7 @@ class Sndfile(Source):
     def __init__(self, sound: Any, fallback: Callable[[], Source] | None = None) -> None:
         self._sound, self._fallback = sound, fallback
         self.rate_hz, self.channels = sound.samplerate, sound.channels
+        self.bounded = sound.subtype.startswith("PCM")
         if sound.seekable() and sound.format != "OGG":
             self.length = sound.frames
 

@@ -38,6 +38,7 @@ class Source(ABC):
     rate_hz: int
     channels: int
     length = 0  # in samples, if it is known without decoding and any stretch reads exactly; else 0
+    bounded = False  # whether no sample can lie beyond full scale, as in a file of integers
     timed_s = float("inf")  # the time of any damage after which the times of samples are unknown
 
     @abstractmethod

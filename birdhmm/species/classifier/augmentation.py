@@ -11,7 +11,7 @@ from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.bands import BANDS, POWERS, BandRows, band_of, frequency_of, looked_up
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, load, store
-from birdhmm.species.classifier.features import BandPyramid, note_weights, notes_of
+from birdhmm.species.classifier.features import features_at, note_weights, notes_of
 
 _HALF_FRAMES, _NOTES = 1000, 36  # an excerpt reaches this far either side of a note, and gives so many examples
 _JITTER_FRAMES, _JITTER_ABOVE_BAND = 2, 16  # a note's place moves this much in time, and by a band unless it is low
@@ -58,8 +58,8 @@ def draw_examples(
             band += rng.integers(-1, 2, size) * (band > _JITTER_ABOVE_BAND)
             octaves += rng.normal(0, wanted.pitch_sd_octaves)
         hz = frequency_of(np.clip(band, 0, BANDS - 1), settings.detect)
-        pyramid = BandPyramid(np.sqrt(np.sqrt(power)), settings)
-        examples.append(pyramid.features(np.rint(frame).astype(np.int64), hz, shift_octaves=octaves))
+        loudness = np.sqrt(np.sqrt(power, out=power), out=power)
+        examples.append(features_at(loudness, np.rint(frame).astype(np.int64), hz, settings, shift_octaves=octaves))
         count -= size
     return examples
 

@@ -62,9 +62,9 @@ class PhraseHmm:
     @cached_property
     def extent(self) -> tuple[int, int, int, int]:
         """The first and end slice, and the low and end band, of the sound itself."""
-        strong = self.picture >= _STRONG_SHARE * self.means.max()
-        slices, bands = np.flatnonzero(strong.any(axis=0)), self.low_band + np.flatnonzero(strong.any(axis=1))
-        return int(slices[0]), int(slices[-1]) + 1, int(bands[0]), int(bands[-1]) + 1
+        states, bands, taps = np.nonzero(self.means >= _STRONG_SHARE * self.means.max())
+        slices, bands = (states * STATE_SLICES + taps * TAP_SLICES).tolist(), (self.low_band + bands).tolist()
+        return min(slices), max(slices) + TAP_SLICES, min(bands), max(bands) + 1
 
 
 class Bank(NamedTuple):

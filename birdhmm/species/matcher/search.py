@@ -223,11 +223,11 @@ def _search(block: Block, bank: Bank, runs: IntArray, block_cell: int, score: Fl
             step = later, norms, bank.slip_costs[h, s, 0], bank.slip_costs[h, s, 1], s == states - 1
             for n in range(0, columns, LANES):
                 sums = no_products(), no_products(), no_products(), no_products(), no_products()
-                for row in range((bands + 2 * MAX_SHIFT + odd + 1) // 2):  # the taps are written out, which is quicker
-                    at, mean = (low_band // 2 + row) * width + start + s * STATE_SLICES + n, own + 2 * row * TAPS
-                    sums = _add_tap(sums, pairs, at, means, mean)
-                    sums = _add_tap(sums, pairs, at + TAP_SLICES, means, mean + 1)
-                    sums = _add_tap(sums, pairs, at + 2 * TAP_SLICES, means, mean + 2)
+                origin = low_band // 2 * width + start + s * STATE_SLICES + n
+                for tap in range(TAPS):  # as the inner loop it would be unrolled, and spill the sums to memory
+                    for row in range((bands + 2 * MAX_SHIFT + odd + 1) // 2):
+                        at = origin + row * width + tap * TAP_SLICES
+                        sums = _add_tap(sums, pairs, at, means, own + 2 * row * TAPS + tap)
                 for shift, total in enumerate(sums):
                     fit = as_floats(total) * (1 / MEAN_STEPS / _CONTRAST_STEPS)
                     store(here, shift * stride + n + LANES, fit + _onward(shift * stride + n, *step))

@@ -8,7 +8,7 @@ from birdhmm.core.arrays import BoolArray, FloatArray, IntArray, single
 from birdhmm.core.config import Settings
 from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr
-from birdhmm.jit.kernels import kernel
+from birdhmm.jit.kernels import inline, kernel
 from birdhmm.species.matcher.model import Matcher
 from birdhmm.species.matcher.passes import matched, matched_in_two_passes
 from birdhmm.species.matcher.search import CELL_SLICES, Matches, cells_in
@@ -147,7 +147,7 @@ def _segment(activity: FloatArray, order: IntArray, pause: int, longest: int, fo
     return count
 
 
-@kernel
+@inline
 def _next(activity: FloatArray, free: BoolArray, cell: int, way: int, pause: int, least: float) -> int:
     """How many cells away the next active one lies, or more than a pause if there is none."""
     for step in range(1, pause + 2):

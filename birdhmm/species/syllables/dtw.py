@@ -16,7 +16,7 @@ import numpy as np
 from birdhmm.core.arrays import FloatArray, IntArray, offsets_of, single
 from birdhmm.core.config import ClusterSettings
 from birdhmm.hmm.model import Sequences
-from birdhmm.jit.kernels import FAR, kernel
+from birdhmm.jit.kernels import FAR, inline, kernel
 
 _WALL = 2  # columns before each track, which no step can cross
 _WALL_VALUE = 1e15  # the features in those columns, far from any frame's
@@ -69,7 +69,7 @@ def search_starts(length: int, settings: ClusterSettings) -> IntArray:
     return np.unique(np.arange(settings.starts) * room // settings.starts)
 
 
-@kernel
+@inline
 def _advance(
     x: np.float32,
     dx: np.float32,
@@ -96,7 +96,7 @@ def _advance(
         new_origin[j + 2] = came
 
 
-@kernel
+@inline
 def _keep_best(
     length: np.float32,
     fixed: np.float32,

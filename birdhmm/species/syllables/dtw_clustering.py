@@ -9,7 +9,7 @@ from birdhmm.core.config import ClusterSettings
 from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.tracks import Tracks, resampled
 from birdhmm.hmm.model import Sequences
-from birdhmm.jit.kernels import FAR, kernel
+from birdhmm.jit.kernels import FAR, inline, kernel
 from birdhmm.species.syllables.dtw import PartialDtw
 
 
@@ -98,7 +98,7 @@ def link_clusters(cost: FloatArray, begin: IntArray, end: IntArray, *, max_cost:
     return labels
 
 
-@kernel
+@inline
 def _closest(row: FloatArray) -> int:
     best = 0
     for k in range(len(row)):
