@@ -83,7 +83,7 @@ hmm:
 
 classifier:                   # the note classifier, a neural network that calibrate trains
   epochs: 4                   # 0 for none, so that the HMMs decide alone
-  hidden: 384                 # units in the first hidden layer; the second has two thirds as many
+  hidden: 384                 # the most units in the first hidden layer; the second has two thirds as many
   examples: 4000              # notes drawn from each species, and 400,000 in all at most
   vary: true                  # augment them: pitch, tempo, microphone, echo, noise and other recordings
   tempo_sd: 0.15              # the deviation of the change in log tempo

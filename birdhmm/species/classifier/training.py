@@ -17,6 +17,7 @@ Quantised = NDArray[np.int8]  # note features, in a quarter of the memory
 _STEPS_A_UNIT = np.float32(80)  # of the quantiser: features lie within about -1.5 to 1.5
 _BATCH, _RATE = 256, 2e-3  # examples a step, and the peak learning rate
 _INPUT_DROPOUT, _DROPOUTS = 0.2, (0.1, 0.3)  # of the features, and of each hidden layer
+_UNITS_A_CLASS, _UNITS_A_SECOND = 64, 2  # of the first hidden layer; with little song, more are slower and no better
 _EMBEDDING_SHARE = 2 / 3  # the width of the second hidden layer, beside the first
 _LABEL_SMOOTHING = 0.1
 _LEAST_SD = 0.1  # added to each feature's deviation, so that a constant one is not blown up
@@ -51,6 +52,12 @@ class Examples:
     label: IntArray  # (groups,)
 
 
+def sized_for(settings: ClassifierSettings, classes: int, song_s: float) -> ClassifierSettings:
+    """With no more hidden units than so many classes, or so much audio of the species, can use."""
+    units = _UNITS_A_CLASS * max(classes, int(song_s * _UNITS_A_SECOND / _UNITS_A_CLASS))
+    return settings.model_copy(update={"hidden": min(settings.hidden, units)})
+
+
 def train_network(
     rng: np.random.Generator, examples: Examples, groups: IntArray, classes: int, settings: ClassifierSettings
 ) -> Network:
@@ -63,8 +70,10 @@ def train_network(
     rows = rows_of(offsets, groups)
     label = np.repeat(examples.label, np.diff(offsets))
     counts = np.bincount(label[rows], minlength=classes)
-    sample = data[rows[:: 1 + len(rows) // _STATISTICS_ROWS]]
-    centre, scale = single(sample.mean(axis=0)), 1 / (single(sample.std(axis=0)) + _LEAST_SD * _STEPS_A_UNIT)
+    sample = single(data[rows[:: 1 + len(rows) // _STATISTICS_ROWS]])
+    sample -= (centre := sample.mean(axis=0))
+    scale = 1 / (np.sqrt(np.einsum("nk,nk->k", sample, sample) / len(sample)) + _LEAST_SD * _STEPS_A_UNIT)
+    del sample
     shifts = _recording_offsets(examples, groups, classes) * np.float32(_OFFSET_SD * settings.vary)
     targets = single((1 - _LABEL_SMOOTHING) * np.eye(classes) + _LABEL_SMOOTHING * counts / counts.sum())
 

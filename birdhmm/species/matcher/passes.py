@@ -1,4 +1,4 @@
-"""The z-scores of a matcher's HMMs: by one full search, or by a cheap first pass that leaves few places to search."""
+"""The z-scores of a matcher's HMMs: by a cheap first pass that leaves few places to search in full."""
 
 import numpy as np
 

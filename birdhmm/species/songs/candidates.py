@@ -10,7 +10,7 @@ from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr
 from birdhmm.jit.kernels import inline, kernel
 from birdhmm.species.matcher.model import Matcher
-from birdhmm.species.matcher.passes import matched, matched_in_two_passes
+from birdhmm.species.matcher.passes import matched_in_two_passes
 from birdhmm.species.matcher.search import CELL_SLICES, Matches, cells_in
 
 CELL_FRAMES = CELL_SLICES * SLICE_FRAMES  # a cell is the unit of time here: 0.256 s by default
@@ -56,10 +56,10 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
     activity = np.zeros((cells, species + 1), np.float32)
     np.maximum.at(activity, cell, shares)
 
-    if species <= decode.searched_species or settings.matcher.alone:
-        matches, z = matched(snr, matcher, np.ones((len(matcher.hmms), cells), bool))
-    else:
-        matches, z = matched_in_two_passes(snr, matcher, _proposed(shares, cell, cells, decode.searched_species))
+    proposed = np.ones((species, cells), bool)
+    if species > decode.searched_species and not settings.matcher.alone:
+        proposed = _proposed(shares, cell, cells, decode.searched_species)
+    matches, z = matched_in_two_passes(snr, matcher, proposed)
     rows = np.flatnonzero(z.any(axis=1))
     hmm_species = np.repeat(np.arange(species), np.diff(matcher.offsets))
     activity, votes = single(activity.T), np.zeros((species, cells), np.float32)

@@ -11,7 +11,7 @@ from birdhmm.core.config import Settings
 from birdhmm.frontend.snr import slice_seconds
 from birdhmm.species.classifier.features import note_weights
 from birdhmm.species.classifier.model import NoteClassifier
-from birdhmm.species.classifier.training import Examples, dequantised, train_network
+from birdhmm.species.classifier.training import Examples, dequantised, sized_for, train_network
 from birdhmm.species.confidence.trials import ABSENT, UNSURE, Condition, Trial
 from birdhmm.species.matcher.candidates import Excerpt
 from birdhmm.species.matcher.discovery import Discovery
@@ -46,6 +46,10 @@ class CrossValidation:
         self._origins = [group.origin for group in material.groups]
         rows, labels = [g.features for g in material.groups], np.array([g.label for g in material.groups])
         self._examples = Examples(np.concatenate(rows), offsets_of([*map(len, rows)]), labels)
+        slices = sum(
+            len(s.snr) for s in self._samples if s.condition is Condition.RECORDED and s.origin.label < species
+        )
+        self._network_settings = sized_for(settings.classifier, species + 1, slices * slice_seconds(settings.detect))
         self.folds: list[Fold] = [None, *filter(self._is_useful, range(FOLDS if settings.classifier.held_out else 0))]
 
     def discover_hmms(self, species: int) -> list[list[PhraseHmm]]:
@@ -65,7 +69,7 @@ class CrossValidation:
         settings = self._settings
         rng = np.random.default_rng([settings.classifier.seed, FOLDS if fold is None else fold])
         groups = np.flatnonzero(self._kept(self._origins, fold))
-        network = train_network(rng, self._examples, groups, self._species + 1, settings.classifier)
+        network = train_network(rng, self._examples, groups, self._species + 1, self._network_settings)
         kept = self._kept([sample.origin for sample in self._samples], fold)
         solos = [sample for sample, keep in zip(self._samples, kept, strict=True) if keep and not sample.is_mixture]
         weights = [note_weights(sample.notes, settings) for sample in solos]

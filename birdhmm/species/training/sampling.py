@@ -84,7 +84,7 @@ class _Sampler:
         rank, excerpts = {member.index: k for k, member in enumerate(order)}, {}
         excerpts_each = -(-_EXCERPTS_S // _EXCERPT_S // len(members))
         for member, stored in zip(members, self._corpus.analysed([m.index for m in members]), strict=True):
-            item = replace(stored, bands=stored.bands[:]) if len(stored.bands) <= _HELD_FRAMES else stored
+            item = _held_if_short(stored)
             behind = [self._voice(other.index).item.bands for other in interferers[member.origin.fold]]
             self._add_notes(item, member.origin, behind, int(np.ceil(self._examples * (1 - share) / len(members))))
             if rank[member.index] < samples:
@@ -168,4 +168,8 @@ class _Sampler:
 
     def _read_voice(self, index: int) -> Voice:
         [item] = self._corpus.analysed([index])
-        return Voice(item, notes_of(item, self._settings))
+        return Voice(_held_if_short(item), notes_of(item, self._settings))
+
+
+def _held_if_short(item: AnalysedRecording) -> AnalysedRecording:
+    return replace(item, bands=item.bands[:]) if len(item.bands) <= _HELD_FRAMES else item
