@@ -13,6 +13,7 @@ from birdhmm.core.errors import InputError, UsageError, nearest
 
 PRESETS = ("default", "paper", "extended")  # each names what it changes in those before it
 CALIBRATE_SECTIONS = ("classifier", "matcher", "distance")
+SOURCE_RATE_HZ = 16_000  # the second paper's rate, at which sources are counted and synthetic sounds are made
 MAX_CONFIG_BYTES = 100_000
 
 Count = Annotated[int, Field(ge=1, le=1000)]

@@ -11,9 +11,10 @@ import numpy as np
 import scipy.fft
 
 from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.config import SOURCE_RATE_HZ
 from birdhmm.dsp.tones import tone
 
-RATE = 16_000  # Hz
+RATE = SOURCE_RATE_HZ
 Maker = Callable[[np.random.Generator, int], FloatArray]  # gives that many samples of one kind of sound
 _TOP_HZ = 7500  # whistles and bell partials stay under this, clear of the Nyquist frequency
 _MAX_FIRST_CALL_S = 0.5  # the latest start of a series of calls

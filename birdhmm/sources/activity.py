@@ -7,11 +7,11 @@ from itertools import compress
 import numpy as np
 
 from birdhmm.core.arrays import BoolArray, FloatArray
+from birdhmm.core.config import SOURCE_RATE_HZ
 from birdhmm.core.intervals import Interval
-from birdhmm.sources.bands import SAMPLE_RATE_HZ
 
 OTHER = "other"  # the label of sound that is none of the trained classes
-ACTIVITY_HOP = SAMPLE_RATE_HZ // 20  # samples in a 50 ms frame of reference activity
+ACTIVITY_HOP = SOURCE_RATE_HZ // 20  # samples in a 50 ms frame of reference activity
 _ACTIVE_RANGE_DB = 30  # a clean source is active while it is within this of its loudest frame
 PAUSE_S = 2.0  # a source still counts through a pause this long, as a dog does between barks
 

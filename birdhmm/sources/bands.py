@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.config import SOURCE_RATE_HZ
 from birdhmm.dsp.blocks import framed
 from birdhmm.dsp.filterbank import scale_to_hz, triangular_filters
 from birdhmm.dsp.spectrum import plan_dft, power_spectra
-from birdhmm.simulate import sounds
 
-SAMPLE_RATE_HZ = sounds.RATE  # the paper's rate, at which the synthetic sounds are made too
+SAMPLE_RATE_HZ = SOURCE_RATE_HZ
 _FRAME_SAMPLES, _DFT_SIZE = 400, 512  # 25 ms, zero-padded
 _MEL_KNEE_HZ = 700  # as in HTK's mel scale
 _SPAN_FRAMES = 512  # computed at once when streaming

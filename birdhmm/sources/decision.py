@@ -8,20 +8,19 @@ from birdhmm.core.arrays import BoolArray, FloatArray, IntArray
 from birdhmm.core.config import EnumerateSettings
 from birdhmm.nn.network import logistic
 from birdhmm.sources import sets
-from birdhmm.sources.activity import Activity, across_pauses
-from birdhmm.sources.smoothing import active_while, best_path
+from birdhmm.sources.activity import Activity
+from birdhmm.sources.smoothing import active_sources, best_path
 from birdhmm.sources.steps import STEP_S, WINDOW_STEPS
 
 # Changes to the log prior of a set, since new recordings differ from the training mixtures. They were chosen by
 # cross-validation on 5 and on 15 classes.
 _CLASS_BIAS = 0.3  # for each class in it: a new recording of a class gives weaker evidence than a training clip
-_OTHER_ALONE_BIAS = 1.0  # so does a real out-of-set sound beside the synthetic ones
-_OTHER_WITH_CLASS_BIAS = -2.0  # a class beside such a sound is usually that same sound, mistaken
-# With more classes, each is less sure and fewer sounds are out of set. These are added in full from the second number
-# of classes on, not at all up to the first, and by its logarithm between them.
-_MANY_CLASSES, _MANY_CLASS_BIAS, _MANY_OTHER_BIAS = (5, 15), 1.0, -3.3
+_OTHER_WITH_CLASS_BIAS = -3.0  # a class beside an out-of-set sound is usually that same sound, mistaken
+# With more classes, fewer sounds are out of set, and more classes resemble the synthetic ones. This is added for
+# `other` in full from the second number of classes on, not at all up to the first, and by its logarithm between them.
+_MANY_CLASSES, _MANY_OTHER_BIAS = (5, 15), -4.0
 
-_TIMING_BIAS = -0.5  # added to the log odds of activity, which gave fewer errors at the starts and ends of sources
+_TIMING_BIAS = -1.0  # added to the log odds of activity, which gave fewer errors at the starts and ends of sources
 _BENEFIT = 1.5  # the most that the likeliest class gains, in log odds, from the certainty that some class is present
 _LEAST_PROBABILITY = 1e-4  # so that no one window outvotes the others that cover a step
 
@@ -38,9 +37,8 @@ class Evidence(NamedTuple):
 def window_log_odds(logits: FloatArray) -> FloatArray:
     """From the set networks' logits, the log odds of each class, then of `other`, and then of any class at all."""
     classes = logits.shape[1] - len(sets.SIZES)
-    many = np.interp(np.log(classes), np.log(_MANY_CLASSES), (0, 1))
-    other = np.where(sets.SIZES, _OTHER_WITH_CLASS_BIAS, _OTHER_ALONE_BIAS) + many * _MANY_OTHER_BIAS
-    by_kind = (_CLASS_BIAS + many * _MANY_CLASS_BIAS) * sets.SIZES + other * sets.WITH_OTHER
+    other = np.interp(np.log(classes), np.log(_MANY_CLASSES), (0, _MANY_OTHER_BIAS))
+    by_kind = _CLASS_BIAS * sets.SIZES + (other + _OTHER_WITH_CLASS_BIAS * (sets.SIZES > 0)) * sets.WITH_OTHER
     biases = np.concatenate([np.zeros(classes), by_kind])
     each, kinds = np.split(sets.expected(logits + biases), [classes], axis=1)
     chances = np.column_stack([each, kinds @ sets.WITH_OTHER, kinds @ (sets.SIZES > 0)])
@@ -60,11 +58,7 @@ def decide(evidence: Evidence, settings: EnumerateSettings) -> Activity:
     support[each.argmax(axis=0), steps] = np.clip(any_class, likeliest, likeliest + _BENEFIT) - settings.min_log_odds
     present = np.array([best_path(own, sounding, settings.switch_cost) for own in support])
     distinct = best_path(out_of_set, sounding, settings.switch_cost)
-
-    rows = [active_while(*own, sounding) for own in zip(present, timing, strict=True)]
-    rows.append(sounding & (distinct | ~present.any(axis=0)))
-    active = np.array([across_pauses(row, step_s=STEP_S) for row in rows])
-    active[-1] &= distinct | ~active[:-1].any(axis=0)
+    active = active_sources(present, timing, distinct, sounding, step_s=STEP_S)
     confidence = np.vstack([logistic(each) * logistic(timing), logistic(np.maximum(out_of_set, -any_class))])
     return Activity(active.T, STEP_S, np.any(active, axis=1), (confidence * (sounding | active)).T)
 

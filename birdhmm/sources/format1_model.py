@@ -12,12 +12,12 @@ from birdhmm.core.config import EnumerateSettings, SourceSettings
 from birdhmm.dsp.highpass import high_passed
 from birdhmm.nn.layers import Dense, Patches, Pool, Relu
 from birdhmm.nn.network import Network
-from birdhmm.sources.activity import Activity, across_pauses
+from birdhmm.sources.activity import Activity
 from birdhmm.sources.bands import FINE_BANDS, SAMPLE_RATE_HZ
 from birdhmm.sources.format1_features import STEP_FRAMES, stream_features
 from birdhmm.sources.method import Arrays
 from birdhmm.sources.silence import is_silent
-from birdhmm.sources.smoothing import active_while, best_path
+from birdhmm.sources.smoothing import active_sources, best_path
 
 _LAYERS = (Patches(4, 2), Dense(1), Relu(), Dense(2), Relu(), Pool(), Dense(3), Relu(), Dense(4))
 _STEP_S = STEP_FRAMES * FINE_BANDS.hop_s
@@ -63,8 +63,4 @@ def _smooth(in_context: FloatArray, in_step: FloatArray, sounding: BoolArray, se
     machine = best_path(in_context[-1] - np.maximum(0, classes.max(axis=0)) + _MACHINE_BIAS, sounding, cost)
     thresholds = np.where(machine, max(_THRESHOLD_WITH_MACHINE, settings.min_log_odds), settings.min_log_odds)
     present = np.array([best_path(row - thresholds, sounding, cost) for row in classes])
-    rows = [active_while(own, log_odds, sounding) for own, log_odds in zip(present, in_step[:-1], strict=True)]
-    rows.append(sounding & (machine | ~present.any(axis=0)))
-    active = np.array([across_pauses(row, step_s=_STEP_S) for row in rows])
-    active[-1] &= machine | ~active[:-1].any(axis=0)
-    return active.T
+    return active_sources(present, in_step[:-1], machine, sounding, step_s=_STEP_S).T

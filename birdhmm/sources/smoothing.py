@@ -4,6 +4,7 @@ import numpy as np
 
 from birdhmm.core.arrays import BoolArray, FloatArray
 from birdhmm.jit.kernels import kernel
+from birdhmm.sources.activity import across_pauses
 
 
 def best_path(log_odds: FloatArray, sounding: BoolArray, switch_cost: float) -> BoolArray:
@@ -13,7 +14,22 @@ def best_path(log_odds: FloatArray, sounding: BoolArray, switch_cost: float) -> 
     return on
 
 
-def active_while(present: BoolArray, log_odds: FloatArray, sounding: BoolArray) -> BoolArray:
+def active_sources(
+    present: BoolArray, timing: FloatArray, out_of_set: BoolArray, sounding: BoolArray, *, step_s: float
+) -> BoolArray:
+    """When each class and then `other` is active, shape (classes + 1, steps), with short pauses filled.
+
+    `timing` has the log odds that a class which is `present` sounds in a step. `other` is an out-of-set source, or
+    sound in which no class is present.
+    """
+    rows = [_active_while(*own, sounding) for own in zip(present, timing, strict=True)]
+    rows.append(sounding & (out_of_set | ~present.any(axis=0)))
+    active = np.array([across_pauses(row, step_s=step_s) for row in rows])
+    active[-1] &= out_of_set | ~active[:-1].any(axis=0)
+    return active
+
+
+def _active_while(present: BoolArray, log_odds: FloatArray, sounding: BoolArray) -> BoolArray:
     """In each run of `present`, the sounding steps whose `log_odds` of activity are positive, or else the best one."""
     active = np.zeros(len(present), bool)
     for run in np.split(np.arange(len(present)), np.flatnonzero(np.diff(present)) + 1):

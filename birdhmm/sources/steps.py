@@ -16,6 +16,7 @@ from birdhmm.dsp.spectrum import plan_dft, power_spectra
 from birdhmm.jit.kernels import kernel
 from birdhmm.jit.vectors import LANES, load, log, store
 from birdhmm.sources.bands import BANDS_APART, CONTRAST, FINE_BANDS, SAMPLE_RATE_HZ
+from birdhmm.sources.harmonicity import harmonicity
 from birdhmm.sources.modulation import modulation
 
 STEP_SAMPLES, WINDOW_STEPS = SAMPLE_RATE_HZ // 2, 10  # a step is one decision, and a window is the 5 s that inform it
@@ -77,6 +78,7 @@ class Steps(NamedTuple):
     envelope: FloatArray  # (steps, 16, bands): log power, every 31 ms
     ripple: FloatArray  # (steps, bins): the mean of the long frames' ripple, in which steady tones stand out
     texture: FloatArray  # (steps, statistics, bands), which do not depend on level
+    harmonicity: FloatArray  # (steps, long frames, parts of the spectrum, ranges of pitch)
 
     def filled_above(self, top_hz: float) -> "Steps":
         """For audio that ends at `top_hz`, the highest intact band stands in for those above it.
@@ -88,7 +90,8 @@ class Steps(NamedTuple):
         last = max(0, int(np.searchsorted(FINE_BANDS.centres_hz, top_hz)) - _EDGE_BANDS)
         bands = np.minimum(np.arange(_BANDS), last)
         ripple = self.ripple * (last >= _BAND_OF_BIN)
-        return Steps(self.power[:, bands], self.low_power, self.envelope[..., bands], ripple, self.texture[..., bands])
+        filled = {name: getattr(self, name)[..., bands] for name in ("power", "envelope", "texture")}
+        return self._replace(ripple=ripple, **filled)
 
 
 def analyse_clip(samples: FloatArray) -> Steps:
@@ -164,11 +167,13 @@ def _analyse(samples: FloatArray) -> Steps:
     low = np.add.reduceat(long[: _LOW_EDGES[-1]] @ _LONG_MEAN, _LOW_EDGES[:-1]).T
     low *= 16 / 3 / _LONG_SAMPLES**2  # to power: a Hann window's mean square is 3 / 8, and the spectrum is one-sided
     ripple, tonality = _tonality(long, _BIN_FLOOR * total[:, 0])
+    pitch = harmonicity(long)  # which `_tonality` has turned into levels
 
     short = (spectra(_SHORT_SAMPLES, _SHORT_HOP).T @ _SHORT_WEIGHTS).reshape(WINDOW_STEPS, -1, _BANDS // _SHORT_GROUP)
     fast = modulation(np.log(short + _BIN_FLOOR * total[:, None]), scales=_SHORT_SCALES).repeat(_SHORT_GROUP, axis=2)
     parts = [_shape(power, envelope), tonality, modulation(level, scales=_MEL_SCALES), fast]
-    return Steps(power, low + _FLOOR * total, envelope, ripple, np.concatenate(parts, axis=1))
+    texture, pitch = np.concatenate(parts, axis=1), pitch.reshape(WINDOW_STEPS, _LONG_FRAMES, *pitch.shape[1:])
+    return Steps(power, low + _FLOOR * total, envelope, ripple, texture, pitch)
 
 
 def _shape(power: FloatArray, envelope: FloatArray) -> FloatArray:
@@ -200,7 +205,7 @@ def _tonality(long: FloatArray, floor: FloatArray) -> tuple[FloatArray, FloatArr
 
 @kernel
 def _ripple(power: FloatArray, floor: FloatArray, band: IntArray, ripple: FloatArray, products: FloatArray) -> None:
-    """Fill `ripple`, and add its products at each lag to `products[lag, band]`. `power` is overwritten."""
+    """Fill `ripple`, and add its products at each lag to `products[lag, band]`. `power` becomes log power."""
     bins, frames = power.shape
     for k in range(bins - 1):
         for t in range(0, frames, LANES):  # summing two bins fills the deep nulls of noise

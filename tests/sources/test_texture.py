@@ -6,7 +6,7 @@ import pytest
 from birdhmm.sources.bands import FINE_BANDS
 from birdhmm.sources.modulation import STATISTICS, modulation
 from birdhmm.sources.steps import STEP_SAMPLES, WINDOW_SAMPLES, analyse_clip, windows_of
-from birdhmm.sources.texture import features_of
+from birdhmm.sources.texture import _gusts, features_of
 
 
 def noise(samples, seed=0):
@@ -77,3 +77,22 @@ def test_windows_cover_every_step_in_its_place(samples, steps):
     for start, end, window in found if steps > 1 else ():
         expected = 4.0 ** (np.arange(start, end) % 3)
         np.testing.assert_allclose(window.power[: end - start].sum(axis=1), expected, rtol=0.3)
+
+
+@pytest.mark.parametrize(("pitch_hz", "pitch_range"), [(100, 0), (250, 1), (640, 2)])
+def test_harmonics_are_found_in_their_range_of_pitch_and_unrelated_tones_are_not(pitch_hz, pitch_range):
+    rng, phase = np.random.default_rng(0), 2 * np.pi * np.arange(WINDOW_SAMPLES)[:, None] / 16_000
+    harmonics_hz = np.arange(pitch_hz, 5000, pitch_hz)
+
+    def found(tones_hz):
+        samples = np.sin(phase * tones_hz).sum(axis=1) + rng.normal(size=WINDOW_SAMPLES)
+        return np.median(analyse_clip(samples.astype(np.float32)).harmonicity[:, :, 1, pitch_range])
+
+    assert found(harmonics_hz) > 0.6 > found(rng.uniform(100, 5000, len(harmonics_hz)))
+
+
+def test_gusts_move_the_floors_of_bands_together_and_steady_noise_does_not():
+    steady = np.random.default_rng(0).normal(size=WINDOW_SAMPLES).astype(np.float32)
+    gusty = steady * (1 + 0.4 * np.sin(np.linspace(0, 15, WINDOW_SAMPLES, dtype=np.float32)))
+    correlation = _gusts(np.array([analyse_clip(own).envelope.reshape(-1, 48) for own in (steady, gusty)]))[5]
+    assert correlation[0].mean() < 0.2 < 0.8 < correlation[1].mean()
