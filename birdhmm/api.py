@@ -219,8 +219,7 @@ def _analyse(front_end: FrontEnd, audio: FloatArray, sample_rate_hz: int) -> tup
 
 
 def _chosen(audio: FloatArray, settings: Settings) -> FloatArray:
-    """The channels that the settings choose. All are brought within full scale, in place."""
+    """The channels that the settings choose."""
     if (channel := settings.audio.channel) > audio.shape[1]:
         raise InputError(f"no channel {channel}: the samples have {audio.shape[1]}")
-    audio /= max(1.0, float(audio.max(initial=0)), -float(audio.min(initial=0)))  # integers come at their own scale
     return single(audio[:, channel - 1 : channel]) if channel else audio

@@ -16,6 +16,10 @@ def test_arrays_train_save_and_decode(corpus, tmp_path):
     answer, [row] = model.decode(*soundfile.read(audio)), rows(birdhmm("decode", tmp_path / "m.h5", audio).out)
     assert (answer.species, f"{answer.scores['synthetic-02']:.4f}") == ("synthetic-02", row["confidence"])
     assert "synthetic-02" in {bout.species for bout in model.events(*soundfile.read(audio))}
+    samples, rate = soundfile.read(audio, dtype="float32")
+    loud = samples * 2**15
+    assert model.decode(loud, rate).confidence == pytest.approx(model.decode(samples, rate).confidence, abs=0.05)
+    np.testing.assert_array_equal(loud, samples * 2**15)  # the caller's array is left as it was
     assert model.decode([], 48_000)[:3] == ("unknown", 0, "")
     assert "cannot be played" in birdhmm("report", tmp_path / "m.h5", "-j1", "-o", tmp_path / "a.html").err
 

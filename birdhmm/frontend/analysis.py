@@ -10,7 +10,8 @@ from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import Section, Settings
 from birdhmm.core.errors import UsageError
 from birdhmm.core.recording import Recording
-from birdhmm.dsp.resampling import halved, resampled_blocks
+from birdhmm.dsp.halving import halved
+from birdhmm.dsp.resampling import resampled_blocks
 from birdhmm.frontend.bands import NO_BANDS, BandRows, Bands
 from birdhmm.frontend.peaks import Detected, detect_peaks, detector_for
 from birdhmm.frontend.snr import NO_SNR, Snr

@@ -3,7 +3,8 @@ import pytest
 import soxr
 
 from birdhmm.core.config import load_settings
-from birdhmm.dsp.resampling import halved, resampled_blocks
+from birdhmm.dsp.halving import halved
+from birdhmm.dsp.resampling import resampled_blocks
 from birdhmm.stages.front_end import load_front_end
 from tests.helpers import RATE, scene, tracks_of
 

@@ -2,6 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from birdhmm.jit.kernels import kernel
+
 CODE = """
 import numpy as np
 from birdhmm.frontend.linking import _tails
@@ -65,3 +69,16 @@ def test_a_kernel_is_recompiled_for_the_constants_that_it_imports_and_no_others(
     assert run(scale=2) == "112 compiled"
     assert run(offset=20) == "121 compiled"
     assert run(first=200) == "211 compiled"
+
+
+def test_a_kernel_that_calls_a_kernel_is_refused_since_cached_code_cannot_be_linked():
+    @kernel
+    def inner(x):
+        return x + 1
+
+    @kernel
+    def outer(x):
+        return inner(x)
+
+    with pytest.raises(TypeError, match="calls inner, which must therefore be marked @inline"):
+        outer(1)

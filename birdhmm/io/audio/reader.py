@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import soxr
 
 from birdhmm.core.arrays import FloatArray
 from birdhmm.core.config import AudioSettings
 from birdhmm.core.errors import InputError
 from birdhmm.core.recording import Recording
+from birdhmm.dsp.resampling import resampled
 from birdhmm.io.audio.formats import open_source
 from birdhmm.io.audio.source import AudioError, Source
 from birdhmm.io.paths import CONVERTERS
@@ -78,24 +78,22 @@ class AudioReader:
 
         There is one channel if the recording or the settings choose one, and otherwise all of the file's.
         """
-        channel = self._channel
-        kept = slice(channel - 1, channel) if channel else slice(None)
-        width = 1 if channel else self._channels
-        resampler = soxr.ResampleStream(self.sample_rate_hz, sample_rate_hz, width)
+        return resampled(self._checked(), self.sample_rate_hz, sample_rate_hz)
+
+    def _checked(self) -> Iterator[FloatArray]:
+        kept = slice(self._channel - 1, self._channel) if self._channel else slice(None)
         try:
             for block in self._stretch():
                 block = np.ascontiguousarray(block[:, kept])
                 if not (self._bounded or (block.min() > -_MAX_SAMPLE and block.max() < _MAX_SAMPLE)):
                     raise AudioError("damaged samples (not a number, infinite or huge)")
                 self._samples_read += len(block)
-                yield block if sample_rate_hz == self.sample_rate_hz else resampler.resample_chunk(block)
+                yield block
         except AudioError as error:
             raise self._fault(str(error)) from None
         if not self._samples_read:
             start_s = self.recording.start_s
             raise self._fault("the file ends before this stretch" if start_s else "a header, but no samples")
-        if sample_rate_hz != self.sample_rate_hz:
-            yield resampler.resample_chunk(np.empty((0, width), np.float32), last=True)
 
     def _open(self) -> Source:
         path = Path(self.recording.path)

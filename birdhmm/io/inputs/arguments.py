@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike
 
-from birdhmm.core.arrays import FloatArray, single
+from birdhmm.core.arrays import FloatArray
 from birdhmm.core.errors import InputError
 from birdhmm.io.audio import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 
@@ -57,7 +57,7 @@ def as_sample_rate(value: object) -> int:
 
 
 def as_samples(value: ArrayLike) -> FloatArray:
-    """Finite real samples as a float32 copy of shape (samples, channels)."""
+    """Finite real samples as float32 within full scale, shape (samples, channels). They are copied only if need be."""
     try:
         given = np.asarray(value)
     except (TypeError, ValueError):
@@ -65,12 +65,12 @@ def as_samples(value: ArrayLike) -> FloatArray:
     if given is None or given.dtype.kind not in "iuf":
         raise wrong_type("samples", "an array of real numbers", value)
     with np.errstate(over="ignore"):  # what overflows is refused below
-        audio = single(given[:, None] if given.ndim == 1 else given)
+        audio = np.require(given[:, None] if given.ndim == 1 else given, np.float32, ["C", "A", "W"])
     if audio.ndim != 2 or not 1 <= audio.shape[1] <= MAX_CHANNELS:
         raise InputError(f"samples must have shape (samples,) or (samples, channels), not {audio.shape}")
-    if not np.isfinite(audio).all():
+    if not np.isfinite(peak := np.maximum(audio.max(initial=0), -audio.min(initial=0))):
         raise InputError("some samples are not a number, or infinite")
-    return audio
+    return audio / peak if peak > 1 else audio  # integers come at their own scale
 
 
 def as_examples(value: object) -> Iterator[tuple[FloatArray, int, str]]:

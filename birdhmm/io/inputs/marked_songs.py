@@ -22,7 +22,7 @@ def as_marked_songs(value: Any) -> list[tuple[FloatArray, int, list[Syllable]]]:
     checked = []
     for number, (samples, rate, marks) in enumerate(songs, 1):
         try:
-            audio, rate_hz = as_samples(samples), as_sample_rate(rate)
+            audio, rate_hz = as_samples(samples).copy(), as_sample_rate(rate)  # the caller may refill its array
             if (duration_s := len(audio) / rate_hz) < 2 / FRAME_RATE_HZ:
                 raise InputError("too few samples")
             places = {_as_syllable(mark, duration_s): f"mark {place}" for place, mark in enumerate(marks, 1)}

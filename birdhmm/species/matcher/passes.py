@@ -11,24 +11,18 @@ _FIRST_HMMS = 4  # of each species, in the first pass
 _FAIR_Z, _FAIR_CELLS = 2.0, 3  # a match that calls for the second pass, and how far either side of it
 
 
-def matched(snr: Snr, matcher: Matcher, wanted: BoolArray) -> tuple[Matches, FloatArray]:
-    """The matches where they are wanted, and their z-scores, which are 0 elsewhere. All have shape (HMMs, cells)."""
-    matches, z = search(snr, matcher.bank, wanted), np.zeros(wanted.shape, np.float32)
-    rows = np.flatnonzero(wanted.any(axis=1))
-    z[rows] = np.clip(matcher.z_scores(matches.score[rows], rows), *Z_RANGE) * wanted[rows]
-    return matches, z
-
-
 def matched_in_two_passes(snr: Snr, matcher: Matcher, proposed: BoolArray) -> tuple[Matches, FloatArray]:
     """Search for a proposed species' weightiest HMMs, and for its others only near a fair match of one of those.
 
     Elsewhere the others take a z-score halfway between the mean and the best of the first. `proposed` has shape
-    (species, cells).
+    (species, cells). The results have shape (HMMs, cells), and z-scores are 0 where a species is not proposed.
     """
     counts = np.diff(matcher.offsets)
     species = np.repeat(np.arange(len(counts)), counts)
     leading = (np.arange(len(species)) - matcher.offsets[species] < _FIRST_HMMS)[:, None]
-    matches, z = matched(snr, matcher, proposed[species] & leading)
+    matches = search(snr, matcher.bank, chosen := proposed[species] & leading)
+    z = np.zeros(chosen.shape, np.float32)
+    _standardise(matches, matcher, chosen, z)
     wanted = np.zeros_like(proposed)
     for own in np.flatnonzero(proposed.any(axis=1) & (counts > _FIRST_HMMS)):
         first, end = matcher.offsets[own : own + 2]
@@ -36,7 +30,13 @@ def matched_in_two_passes(snr: Snr, matcher: Matcher, proposed: BoolArray) -> tu
         best = found.max(axis=0)
         fair = np.convolve(best >= _FAIR_Z, np.ones(2 * _FAIR_CELLS + 1, bool))[_FAIR_CELLS:-_FAIR_CELLS]
         wanted[own], z[first + _FIRST_HMMS : end] = proposed[own] & fair, (found.mean(axis=0) + best) / 2
-    others, other_z = matched(snr, matcher, second := wanted[species] & ~leading)
-    for whole, part in ((matches.score, others.score), (matches.place, others.place), (z, other_z)):
-        np.copyto(whole, part, where=second)
+    search(snr, matcher.bank, chosen := wanted[species] & ~leading, into=matches)
+    _standardise(matches, matcher, chosen, z)
     return matches, z
+
+
+def _standardise(matches: Matches, matcher: Matcher, chosen: BoolArray, z: FloatArray) -> None:
+    """Put the z-scores of the `chosen` matches in `z`."""
+    places = np.flatnonzero(chosen)
+    scores = matcher.z_scores(matches.score.take(places)[:, None], places // chosen.shape[1])
+    z.put(places, np.clip(scores, *Z_RANGE))

@@ -107,13 +107,13 @@ class Strip:
         self.contrast = contrast_of(self.snr)
 
 
-def search(snr: Snr, bank: Bank, wanted: BoolArray | None = None) -> Matches:
+def search(snr: Snr, bank: Bank, wanted: BoolArray | None = None, into: Matches | None = None) -> Matches:
     """Each HMM's best path in each cell of `snr`, over all starts and pitch shifts.
 
-    `wanted`, shape (HMMs, cells), limits the search. Matches elsewhere score IMPOSSIBLE.
+    `wanted`, shape (HMMs, cells), limits the search. Matches elsewhere score IMPOSSIBLE, or stay as they are in `into`.
     """
     shape = len(bank.shapes), cells_in(len(snr))
-    found = Matches(np.full(shape, IMPOSSIBLE, np.float32), np.zeros(shape, np.int8))
+    found = into or Matches(np.full(shape, IMPOSSIBLE, np.float32), np.zeros(shape, np.int8))
     wanted = np.ones(shape, bool) if wanted is None else wanted
     for first in range(0, shape[1], BLOCK_CELLS):
         own = wanted[:, first : first + BLOCK_CELLS]

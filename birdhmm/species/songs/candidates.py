@@ -60,14 +60,16 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
     if species > decode.searched_species and not settings.matcher.alone:
         proposed = _proposed(shares, cell, cells, decode.searched_species)
     matches, z = matched_in_two_passes(snr, matcher, proposed)
-    rows = np.flatnonzero(z.any(axis=1))
     hmm_species = np.repeat(np.arange(species), np.diff(matcher.offsets))
+    rows = np.flatnonzero(proposed.any(axis=1)[hmm_species])
     activity, votes = single(activity.T), np.zeros((species, cells), np.float32)
     _add_votes(z, rows, hmm_species, matcher.weights, matcher.bank.shapes[:, 0], activity, votes)
 
     pause, longest = (round(s / settings.detect.hop_s / CELL_FRAMES) for s in (decode.max_pause_s, decode.max_song_s))
+    activity = activity[active := np.flatnonzero(activity.max(axis=1) >= _LEAST_ACTIVITY)]
     found = np.empty((activity.size, 4), np.int64)
     found = found[: _segment(activity, np.argsort(-activity, axis=1, kind="stable"), pause, longest, found)]
+    found[:, 0] = active[found[:, 0]]
     return Songs(found[:, 0], found[:, 1:], cell, weights, shares, z, matches, snr, votes.max(axis=1) / CLEAR_Z)
 
 

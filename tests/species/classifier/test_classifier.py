@@ -4,6 +4,7 @@ import pytest
 from birdhmm.core.config import load_settings
 from birdhmm.eval.accuracy import calibration_error
 from birdhmm.species.classifier import features, patches
+from birdhmm.species.classifier.training import sized_for
 
 SETTINGS = load_settings()
 
@@ -44,3 +45,8 @@ def test_features_ignore_level_and_the_edges_of_blocks():
 def test_calibration_error_by_hand():
     confidence, right = np.array([0.95, 0.95, 0.25, 0.25]), np.array([True, False, False, False])
     assert calibration_error(confidence, right)["value"] == pytest.approx(100 * (0.45 + 0.25) / 2)
+
+
+@pytest.mark.parametrize(("classes", "song_s", "hidden"), [(2, 25, 128), (2, 100, 192), (2, 900, 384), (31, 25, 384)])
+def test_the_network_is_narrow_only_for_few_species_with_little_song(classes, song_s, hidden):
+    assert sized_for(SETTINGS.classifier, classes, song_s).hidden == hidden
