@@ -13,12 +13,13 @@ from birdhmm.sources.smoothing import active_sources, best_path
 from birdhmm.sources.steps import STEP_S, WINDOW_STEPS
 
 # Changes to the log prior of a set, since new recordings differ from the training mixtures. They were chosen by
-# cross-validation on 5 and on 15 classes.
+# cross-validation on 5 and on 15 classes, and on soundscapes.
 _CLASS_BIAS = 0.3  # for each class in it: a new recording of a class gives weaker evidence than a training clip
+_NO_CLASS_BIAS = 1.0  # so do real ambience and out-of-set sounds beside the synthetic ones
 _OTHER_WITH_CLASS_BIAS = -3.0  # a class beside an out-of-set sound is usually that same sound, mistaken
 # With more classes, fewer sounds are out of set, and more classes resemble the synthetic ones. This is added for
 # `other` in full from the second number of classes on, not at all up to the first, and by its logarithm between them.
-_MANY_CLASSES, _MANY_OTHER_BIAS = (5, 15), -4.0
+_MANY_CLASSES, _MANY_OTHER_BIAS = (5, 15), -5.0
 
 _TIMING_BIAS = -1.0  # added to the log odds of activity, which gave fewer errors at the starts and ends of sources
 _BENEFIT = 1.5  # the most that the likeliest class gains, in log odds, from the certainty that some class is present
@@ -38,7 +39,8 @@ def window_log_odds(logits: FloatArray) -> FloatArray:
     """From the set networks' logits, the log odds of each class, then of `other`, and then of any class at all."""
     classes = logits.shape[1] - len(sets.SIZES)
     other = np.interp(np.log(classes), np.log(_MANY_CLASSES), (0, _MANY_OTHER_BIAS))
-    by_kind = _CLASS_BIAS * sets.SIZES + (other + _OTHER_WITH_CLASS_BIAS * (sets.SIZES > 0)) * sets.WITH_OTHER
+    with_classes = _CLASS_BIAS * sets.SIZES + _OTHER_WITH_CLASS_BIAS * sets.WITH_OTHER
+    by_kind = np.where(sets.SIZES, with_classes, _NO_CLASS_BIAS) + other * sets.WITH_OTHER
     biases = np.concatenate([np.zeros(classes), by_kind])
     each, kinds = np.split(sets.expected(logits + biases), [classes], axis=1)
     chances = np.column_stack([each, kinds @ sets.WITH_OTHER, kinds @ (sets.SIZES > 0)])
