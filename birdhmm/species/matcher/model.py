@@ -62,8 +62,8 @@ class PhraseHmm:
     @cached_property
     def extent(self) -> tuple[int, int, int, int]:
         """The first and end slice, and the low and end band, of the sound itself."""
-        states, bands, taps = np.nonzero(self.means >= _STRONG_SHARE * self.means.max())
-        slices, bands = (states * STATE_SLICES + taps * TAP_SLICES).tolist(), (self.low_band + bands).tolist()
+        states, rows, taps = np.nonzero(self.means >= _STRONG_SHARE * self.means.max())
+        slices, bands = (states * STATE_SLICES + taps * TAP_SLICES).tolist(), (self.low_band + rows).tolist()
         return min(slices), max(slices) + TAP_SLICES, min(bands), max(bands) + 1
 
 

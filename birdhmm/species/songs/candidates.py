@@ -61,7 +61,7 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
         proposed = _proposed(shares, cell, cells, decode.searched_species)
     matches, z = matched_in_two_passes(snr, matcher, proposed)
     hmm_species = np.repeat(np.arange(species), np.diff(matcher.offsets))
-    rows = np.flatnonzero(proposed.any(axis=1)[hmm_species])
+    rows = np.flatnonzero(np.take(proposed.any(axis=1), hmm_species))
     activity, votes = single(activity.T), np.zeros((species, cells), np.float32)
     _add_votes(z, rows, hmm_species, matcher.weights, matcher.bank.shapes[:, 0], activity, votes)
 
