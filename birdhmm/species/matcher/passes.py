@@ -1,4 +1,4 @@
-"""The z-scores of a matcher's HMMs: by a cheap first pass that leaves few places to search in full."""
+"""The z-scores of a matcher's HMMs: by one full search, or by a cheap first pass that leaves few places to search."""
 
 import numpy as np
 
@@ -9,6 +9,15 @@ from birdhmm.species.matcher.search import Matches, search
 
 _FIRST_HMMS = 4  # of each species, in the first pass
 _FAIR_Z, _FAIR_CELLS = 2.0, 3  # a match that calls for the second pass, and how far either side of it
+
+
+def matched_in_full(snr: Snr, matcher: Matcher) -> tuple[Matches, FloatArray]:
+    """Every match and its z-score, with shape (HMMs, cells).
+
+    A small model needs this, since the weightiest HMMs of one noisy example may all be of another sound.
+    """
+    matches = search(snr, matcher.bank)
+    return matches, np.clip(matcher.z_scores(matches.score), *Z_RANGE)
 
 
 def matched_in_two_passes(snr: Snr, matcher: Matcher, proposed: BoolArray) -> tuple[Matches, FloatArray]:

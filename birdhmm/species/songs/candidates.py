@@ -10,7 +10,7 @@ from birdhmm.frontend.notes import Notes
 from birdhmm.frontend.snr import SLICE_FRAMES, SNR_BANDS, Snr
 from birdhmm.jit.kernels import inline, kernel
 from birdhmm.species.matcher.model import Matcher
-from birdhmm.species.matcher.passes import matched_in_two_passes
+from birdhmm.species.matcher.passes import matched_in_full, matched_in_two_passes
 from birdhmm.species.matcher.search import CELL_SLICES, Matches, cells_in
 
 CELL_FRAMES = CELL_SLICES * SLICE_FRAMES  # a cell is the unit of time here: 0.256 s by default
@@ -57,9 +57,12 @@ def find_songs(notes: Notes, posteriors: FloatArray, snr: Snr, matcher: Matcher,
     np.maximum.at(activity, cell, shares)
 
     proposed = np.ones((species, cells), bool)
-    if species > decode.searched_species and not settings.matcher.alone:
-        proposed = _proposed(shares, cell, cells, decode.searched_species)
-    matches, z = matched_in_two_passes(snr, matcher, proposed)
+    if species <= decode.searched_species:
+        matches, z = matched_in_full(snr, matcher)
+    else:
+        if not settings.matcher.alone:
+            proposed = _proposed(shares, cell, cells, decode.searched_species)
+        matches, z = matched_in_two_passes(snr, matcher, proposed)
     hmm_species = np.repeat(np.arange(species), np.diff(matcher.offsets))
     rows = np.flatnonzero(np.take(proposed.any(axis=1), hmm_species))
     activity, votes = single(activity.T), np.zeros((species, cells), np.float32)

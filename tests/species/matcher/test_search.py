@@ -14,7 +14,7 @@ from birdhmm.species.matcher.model import (
     PhraseHmm,
     standardised,
 )
-from birdhmm.species.matcher.passes import matched_in_two_passes
+from birdhmm.species.matcher.passes import matched_in_full, matched_in_two_passes
 from birdhmm.species.matcher.search import CELL_SLICES, LEAST_VARIANCE, align, contrast_of, search, starts_and_shifts
 
 EDGE = 200
@@ -101,7 +101,7 @@ def test_the_second_pass_is_exact_near_a_fair_match_and_is_spared_elsewhere():
     matcher = Matcher([[PhraseHmm(means, np.zeros((2, 2), np.float32), 40, 0, 0.0, 0.3, 0.1) for means in like]] * 2)
     proposed = np.array([[True], [False]]).repeat(40, axis=1)
     matches, z = matched_in_two_passes(snr, matcher, proposed)
-    exact = matcher.z_scores(search(snr, matcher.bank).score).clip(-2, 10)
+    _, exact = matched_in_full(snr, matcher)
     np.testing.assert_array_equal(z[:6, 18:23], exact[:6, 18:23])
     assert z[:6, 20].min() > 4
     assert (matches.score[:6, :12] > -1).all(axis=1).tolist() == [True] * 4 + [False] * 2
