@@ -57,6 +57,7 @@ with big_folder():
             BIRDHMM, "train", "copies.csv", *chosen, "--set", "classifier.held_out=false", "-o", model, cores=len(CPUS)
         )()
         cases[f"{count * species} species"] = events(model, HOUR)
+    process(BIRDHMM, *cases[f"{species} species"])()  # brings the audio into memory, so the first case is not slowed
     growth("species", "`decode --events -j1`, an hour", cases)
 
     for preset in ("default", "paper"):
