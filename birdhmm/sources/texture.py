@@ -96,7 +96,7 @@ def _floor(envelope: FloatArray, pieces: int) -> FloatArray:
 def _gusts(envelope: FloatArray) -> list[FloatArray]:
     """How each band's floor rises and falls with those near it, as in wind. Steady noise varies in each band alone.
 
-    The covariance and correlation are taken of the floor's changes, of the floor, and of its dips. Last comes the
+    The covariance and correlation are taken of the floor's changes, of its dips, and of the floor. Last comes the
     autocorrelation of the nearby floor.
     """
     floor, found = _floor(envelope, 2 * WINDOW_STEPS), []

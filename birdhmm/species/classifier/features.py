@@ -13,7 +13,7 @@ from birdhmm.frontend.analysis import AnalysedRecording
 from birdhmm.frontend.bands import BANDS, LOUDNESS, BandRows, band_of, looked_up
 from birdhmm.frontend.notes import Notes, find_notes
 from birdhmm.jit.vectors import LANES
-from birdhmm.species.classifier.patches import REACH_FRAMES, Patch, Pyramid
+from birdhmm.species.classifier.patches import LONGEST_STEP_FRAMES, REACH_FRAMES, Patch, Pyramid
 
 # The times are those of the default 4 ms frames.
 _PEAK = Patch(1, 5, 5, 1)  # its maximum sets the scale of the others
@@ -26,7 +26,6 @@ _MODULATIONS = (Patch(0, 64, 32, 1), 10, 6), (Patch(2, 128, 16, 3), 16, 4), (Pat
 _PEAK_VALUE = 0.8  # before tanh compresses the patches
 _PITCHES, _OCTAVES, _PITCH_SD = 48, 6.5, 1.2  # Gaussian bumps that code the pitch, their range, and their width
 _BLOCK_FRAMES = 4096  # computed at once
-_ALIGNMENT = 32  # frames in the longest step, so that where a block begins changes no step
 
 
 def notes_of(item: AnalysedRecording, settings: Settings) -> Notes:
@@ -43,8 +42,9 @@ def note_features(bands: BandRows, frame: IntArray, frequency_hz: FloatArray, se
     """Shape (notes, features), for one note or more in order of time. `frame` counts the rows of `bands`."""
     parts, block = [], frame // _BLOCK_FRAMES
     for start, end in pairwise(np.flatnonzero(np.diff(block, prepend=-1, append=-1))):
-        first, last = max(0, frame[start] // _ALIGNMENT * _ALIGNMENT - REACH_FRAMES), frame[end - 1] + REACH_FRAMES
-        loudness = looked_up(LOUDNESS, bands[first:last])
+        # It begins on a whole step, so that where a block begins changes no feature.
+        first = max(0, frame[start] // LONGEST_STEP_FRAMES * LONGEST_STEP_FRAMES - REACH_FRAMES)
+        loudness = looked_up(LOUDNESS, bands[first : frame[end - 1] + REACH_FRAMES])
         parts.append(features_at(loudness, frame[start:end] - first, frequency_hz[start:end], settings))
     return np.concatenate(parts)
 

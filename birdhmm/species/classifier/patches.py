@@ -17,6 +17,7 @@ REACH_FRAMES = 448  # no patch reaches further from its note
 _SIDE = 32  # empty bands that begin each row, and so lie above the row before too
 _WIDTH = _SIDE + BANDS
 _LEVELS = 6
+LONGEST_STEP_FRAMES = 2 ** (_LEVELS - 1)
 _MODULATION_FLOOR = 0.003  # beside a patch's mean, before the logarithm
 _AT_ONCE = 4  # rows of a matrix that `_product` multiplies
 
